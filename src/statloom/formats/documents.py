@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from statloom.errors import TooLarge, Unreadable
-from statloom.formats.tables.content import decode, opened, read_bytes
+from statloom.formats.tables.content import opened, read_bytes
+from statloom.formats.tables.encoding import decode
 
 MAX_CELLS = 50_000_000
 XML_GUARDS: dict[str, Any] = {"resolve_entities": False, "no_network": True, "load_dtd": False}
@@ -37,7 +38,7 @@ def as_text(data: bytes, name: str, *encodings: str) -> str:
     for encoding in () if b"\0" in data[:64] else ("utf-8-sig", *encodings):
         with suppress(UnicodeError, LookupError):
             return data.decode(encoding)
-    return decode(data, name).lstrip("\ufeff")
+    return decode(data, name).text.lstrip("\ufeff")
 
 
 def parse_json(data: bytes, name: str) -> Any:

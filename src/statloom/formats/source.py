@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from statloom.progress import Progress, silent
 
@@ -34,9 +34,15 @@ class ReadOptions:
     sheet: str | None = None
     decimal: str | None = None
     date_order: str | None = None
+    encoding: str | None = None
     # A folder for work that does not fit in memory. The caller empties it afterwards.
     scratch: Path | None = field(default=None, compare=False)
     progress: Progress = field(default=silent, compare=False)
+
+    @property
+    def writing(self) -> dict[str, Any]:
+        """What the user said of how the file is written, as the table reader takes it."""
+        return {"decimal": self.decimal, "date_order": self.date_order, "encoding": self.encoding}
 
     def names_columns(self, besides: tuple[str, ...] = ()) -> bool:
         """Whether the user said what any column is for."""

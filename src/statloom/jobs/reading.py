@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from statloom.formats.tables import Table
 
 
+def encoding_option() -> Any:
+    return option(None, help="A text file's encoding, such as cp1250, if it is guessed wrongly.")
+
+
 @dataclass(frozen=True)
 class ReadingOptions(Options):
     sheet: str | None = option(None, help="The workbook's sheet, by name or number.")
@@ -22,6 +26,7 @@ class ReadingOptions(Options):
         help="The order of day, month and year, where the file leaves it open.",
         choices=("dmy", "mdy", "ymd"),
     )
+    encoding: str | None = encoding_option()
 
     def read_table(self, source: Any, *, keep_empty: bool = False) -> Table:
         from statloom.formats.tables import read_table
@@ -32,6 +37,7 @@ class ReadingOptions(Options):
             sheet=self.sheet,
             decimal=self.decimal,
             date_order=self.date_order,
+            encoding=self.encoding,
             keep_empty=keep_empty,
         )
 

@@ -166,7 +166,7 @@ def test_only_a_tidy_file_is_scanned(saved):
 @given(st.text(min_size=1).filter(lambda text: text[0] != "\ufeff"))
 @settings(max_examples=300)
 def test_valid_utf8_is_never_taken_for_another_encoding(text):
-    assert decode(text.encode()) == text
+    assert decode(text.encode()).text == text
 
 
 @given(

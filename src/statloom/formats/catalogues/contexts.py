@@ -21,7 +21,7 @@ def is_context(path: Path) -> bool:
 
 
 def read_context(path: Path) -> NamedContext:
-    text = decode(read_bytes(path), path).replace("\r\n", "\n").replace("\r", "\n")
+    text = decode(read_bytes(path), path).text.replace("\r\n", "\n").replace("\r", "\n")
     if not text.strip():
         raise Unreadable(f"{path} is empty. Check the path.")
     if ".cxt" in path.name.lower() or text.startswith("B\n\n"):

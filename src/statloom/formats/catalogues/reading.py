@@ -65,7 +65,7 @@ def _syntax(start: bytes, name: str) -> str | None:
 
 def _parse(data: bytes, name: str) -> Any:
     """One JSON document, or one on each line."""
-    lines = re.split(r"\r\n?|\n", decode(data, name))
+    lines = re.split(r"\r\n?|\n", decode(data, name).text)
     opening = list(islice(filter(None, map(str.strip, lines)), 2))
     if len(opening) < 2 or not all(line[0] == "{" and line[-1] == "}" for line in opening):
         return parse_json(data, name)

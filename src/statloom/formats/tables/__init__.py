@@ -1,6 +1,7 @@
 """The one table reader, for cubes, users' tables and catalogues."""
 
-from statloom.formats.tables.content import decode, read_bytes
+from statloom.formats.tables.content import read_bytes
+from statloom.formats.tables.encoding import decode
 from statloom.formats.tables.grid import Grid
 from statloom.formats.tables.reading import TABLE_SUFFIXES, read_grids, read_table, unguarded
 from statloom.formats.tables.scanning import Scan, scan_table

@@ -1,4 +1,4 @@
-"""A file's bytes and text, within the stated limits."""
+"""A file's bytes, within the stated limits."""
 
 import gzip
 import zlib
@@ -14,7 +14,6 @@ MOST_CELLS = 300_000_000
 MOST_COLUMNS = 50_000
 # Real tables shrink up to about 100 times. Below the floor, any expansion is harmless.
 MOST_EXPANSION, EXPANSION_FLOOR = 500, 64 * 2**20
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def most_unpacked(packed: int) -> int:
@@ -64,21 +63,3 @@ def read_bytes(path: Path) -> bytes:
     if max(size, total) > limit:
         raise too_large(path, limit)
     return b"".join(pieces)
-
-
-def decode(data: bytes, name: object = "The file") -> str:
-    from charset_normalizer import from_bytes
-
-    # With no sample to judge by, the first encoding that fits wins. Judging how natural the text
-    # looks takes some valid UTF-8, and most Western accents among numbers, for other scripts.
-    match = from_bytes(
-        data,
-        steps=1,
-        chunk_size=1,
-        threshold=100,
-        cp_isolation=_ENCODINGS,
-        preemptive_behaviour=False,
-    ).best()
-    if match is None:
-        raise Unreadable(f"{name} is not text in a known encoding. Save it as CSV in UTF-8.")
-    return str(match)

@@ -23,6 +23,7 @@ class Grid:
     # How many cells each line of a text file had, unless all were full.
     widths: pl.Series | None = None
     hidden: bool = False
+    notes: tuple[str, ...] = ()
 
     @property
     def separator(self) -> str | None:
@@ -55,7 +56,8 @@ class Grid:
         numbers = pl.int_range(start + 1, end + 1, eager=True).rename("row")
         self._refuse_overflow(body[:, named:], named, numbers)
         title, footnotes = _lines(top[:at]), _lines(tail[len(tail) - n_notes :])
-        notes = [*_skipped("above the header", title), *_skipped("below the table", footnotes)]
+        notes = list(self.notes)
+        notes += _skipped("above the header", title) + _skipped("below the table", footnotes)
         if headless:
             notes.append("The first row holds data, so the columns are named column_1 and so on.")
         if has_units:

@@ -10,7 +10,8 @@ import polars as pl
 
 from statloom.errors import Unreadable, listing
 from statloom.formats.tables import arff, delimited, frames, workbook
-from statloom.formats.tables.content import decode, opened, read_bytes
+from statloom.formats.tables.content import opened, read_bytes
+from statloom.formats.tables.encoding import Decoded, decode
 from statloom.formats.tables.grid import Grid
 from statloom.formats.tables.table import Table, column_names
 from statloom.values.evidence import with_evidence
@@ -33,6 +34,7 @@ def read_table(
     sheet: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
+    encoding: str | None = None,
     keep_empty: bool = False,
 ) -> Table:
     """Read a file or a frame. With `keep_empty`, a row of empty cells stays a row."""
@@ -51,11 +53,12 @@ def read_table(
         return _typed_table(frames.read_parquet(data, path.name), path.name, notation)
     if workbook.is_workbook(data):
         return _main_table(_sheets(data, path.name, sheet, notation), path.name, keep_empty)
-    text = decode(data, path.name)
+    decoded = decode(data, path.name, encoding)
     del data
-    if arff.is_arff(text):
-        return _typed_table(arff.read_arff(text, path.name), path.name, notation)
-    table = _text_grid(text, path.name, notation).table(keep_empty=keep_empty)
+    if arff.is_arff(decoded.text):
+        table = _typed_table(arff.read_arff(decoded.text, path.name), path.name, notation)
+        return replace(table, notes=decoded.notes)
+    table = _text_grid(decoded, path.name, notation).table(keep_empty=keep_empty)
     names = column_names(unguarded(pl.Series(table.frame.columns, dtype=pl.String)))
     columns = [
         unguarded(cells).rename(name) for cells, name in zip(table.frame, names, strict=True)
@@ -69,6 +72,7 @@ def read_grids(
     sheet: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
+    encoding: str | None = None,
     data: bytes | None = None,
 ) -> list[Grid]:
     """The cells of a text file, or of each sheet of a workbook. `data` stands for its content."""
@@ -76,21 +80,21 @@ def read_grids(
     data = read_bytes(path) if data is None else data
     if workbook.is_workbook(data):
         return list(_sheets(data, path.name, sheet, notation))
-    return [_text_grid(decode(data, path.name), path.name, notation)]
+    return [_text_grid(decode(data, path.name, encoding), path.name, notation)]
 
 
 def _typed_table(frame: pl.DataFrame, name: str, notation: Notation) -> Table:
     return Table(frame, name, with_evidence(notation, frame))
 
 
-def _text_grid(text: str, name: str, notation: Notation) -> Grid:
-    start = text[:200].lstrip().lower()
+def _text_grid(decoded: Decoded, name: str, notation: Notation) -> Grid:
+    start = decoded.text[:200].lstrip().lower()
     for what, openings in _OTHER_FORMATS.items():
         if start.startswith(openings):
             raise Unreadable(f"{name} is {what}, not a table. Give CSV, xlsx, Parquet or ARFF.")
-    cells, separator, widths = delimited.split_cells(text, name)
+    cells, separator, widths = delimited.split_cells(decoded.text, name)
     notation = with_evidence(replace(notation, separator=separator), cells)
-    return Grid("", cells, notation, name, widths)
+    return Grid("", cells, notation, name, widths, notes=decoded.notes)
 
 
 def _sheets(data: bytes, name: str, sheet: str | None, notation: Notation) -> Iterator[Grid]:

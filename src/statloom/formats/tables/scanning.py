@@ -6,7 +6,8 @@ from pathlib import Path
 import polars as pl
 
 from statloom.formats.tables import delimited, frames, workbook
-from statloom.formats.tables.content import decode, opened
+from statloom.formats.tables.content import opened
+from statloom.formats.tables.encoding import decode
 from statloom.formats.tables.grid import Grid
 from statloom.formats.tables.table import column_names
 from statloom.values.evidence import with_evidence
@@ -25,7 +26,11 @@ class Scan:
 
 
 def scan_table(
-    path: str | Path, *, decimal: str | None = None, date_order: str | None = None
+    path: str | Path,
+    *,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    encoding: str | None = None,
 ) -> Scan | None:
     """Scan Parquet, or UTF-8 text whose first line is its header. Otherwise return None."""
     path = Path(path)
@@ -41,7 +46,7 @@ def scan_table(
     start = start[: start.rfind(b"\n") + 1].removeprefix(b"\xef\xbb\xbf")
     if not start or workbook.is_workbook(start) or b"\x00" in start:
         return None
-    text = decode(start, path.name)
+    text = decode(start, path.name, encoding).text
     if text.encode() != start:
         return None
     while text.count('"') % 2:  # the sample ends within a quoted cell

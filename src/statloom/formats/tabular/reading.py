@@ -45,7 +45,7 @@ def read_file(
     if file_stem(path) != path.name and {".parquet", ".pq"} & set(map(str.lower, path.suffixes)):
         yield read_frame(path, options, (file_stem(path),))
         return
-    grids = read_grids(path, decimal=options.decimal, date_order=options.date_order)
+    grids = read_grids(path, **options.writing)
     if grids[0].name:
         yield from _workbook(path, grids, options, described)
     else:
@@ -53,7 +53,7 @@ def read_file(
 
 
 def read_frame(frame: Any, options: ReadOptions, names: tuple[str, ...] = ()) -> Cube:
-    table = read_table(frame, decimal=options.decimal, date_order=options.date_order)
+    table = read_table(frame, **options.writing)
     return _cube(Sheet(_flat(table), names=("", *names)), options, ())
 
 
@@ -71,7 +71,7 @@ def _scanned(path: Path, options: ReadOptions) -> Sheet | None:
     size = path.stat().st_size * (1 if path.suffix.lower() in (".csv", ".tsv", ".txt") else 10)
     if size < SCANNED_BYTES:
         return None
-    scan = scan_table(path, decimal=options.decimal, date_order=options.date_order)
+    scan = scan_table(path, **options.writing)
     if scan is None:
         return None
     streamed = size > STREAMED_BYTES

@@ -163,7 +163,7 @@ def _listed(options: CatalogCategoriseOptions) -> "dict[str, Theme]":
 
     lines = list(options.category)
     if options.categories:
-        lines += decode(read_bytes(options.categories)).splitlines()
+        lines += decode(read_bytes(options.categories)).text.splitlines()
     themes = listed_themes(lines)
     if (options.category or options.categories) and not 2 <= len(themes) <= 1000:
         raise BadOption(f"Give 2 to 1,000 categories to choose among, not {len(themes):,}.")

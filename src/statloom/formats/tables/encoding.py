@@ -1,0 +1,62 @@
+"""Turn bytes into text, and say so when the encoding was a guess.
+
+>>> decode("Район;Год\\nМосква;2020".encode("cp1251")).text
+'Район;Год\\nМосква;2020'
+"""
+
+import re
+from typing import NamedTuple
+
+from statloom.errors import BadOption, Unreadable
+
+# What Excel writes around the world. Each further encoding is one more wrong guess to make:
+# Big5 is left out because it took one English file in eight for Chinese.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
+    *("cp874", "cp932", "cp949", "gb18030", "mac-roman"),
+)
+
+
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+    notes: tuple[str, ...]
+
+
+def decode(data: bytes, name: object = "The file", encoding: str | None = None) -> Decoded:
+    """The text in the user's encoding, or else in the likeliest."""
+    chosen = encoding or likely_encoding(data)
+    try:
+        text = data.decode(chosen)
+    except LookupError:
+        raise BadOption(f"--encoding cannot be {chosen!r}. Give a name such as cp1252.") from None
+    except UnicodeError:
+        raise not_in_encoding(name, chosen) from None
+    return Decoded(text, chosen, () if encoding else guess_notes(name, chosen, text))
+
+
+def likely_encoding(data: bytes) -> str:
+    import chardet
+
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+    return found["encoding"] or "utf-8"
+
+
+def not_in_encoding(name: object, encoding: str) -> Unreadable:
+    return Unreadable(
+        f"{name} is not text in {encoding}: it is binary, cut short, or in another encoding. "
+        "Name that with --encoding, or save it as CSV in UTF-8."
+    )
+
+
+def guess_notes(name: object, encoding: str, text: str) -> tuple[str, ...]:
+    """A note with a word by which the user can tell a wrong guess."""
+    if encoding.lower().startswith("utf") or not (letter := re.search(r"[^\x00-\x7f]", text)):
+        return ()
+    around = re.findall(r"[^\t\r\n,;|\"]+", text[max(letter.start() - 20, 0) : letter.end() + 20])
+    example = next(cell for cell in around if not cell.isascii()).strip()
+    return (
+        f"{name} is not UTF-8. It was read as {encoding}, which gives {example!r}. If that looks "
+        "wrong, name its encoding with --encoding, such as cp1252 for Western Europe.",
+    )
