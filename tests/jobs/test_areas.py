@@ -6,7 +6,7 @@ import statloom
 from statloom.errors import Conflict, Unsuitable
 from statloom.workspace.areas import boundaries_for, geography_of
 from statloom.workspace.store import Workspace
-from tests.small_world import put_districts
+from tests.small_world import noise, put, put_districts, rows
 
 
 def test_the_real_lookups_and_boundaries_have_the_counts_in_their_sources(shared):
@@ -63,3 +63,27 @@ def test_an_area_in_several_features_is_one_outline(tmp_path):
     statloom.add_areas(tmp_path / "isles.geojson")
 
     assert boundaries_for(Workspace.open(), ["A1", "A3"])["A1"].area == 2
+
+
+def test_lookups_are_listed_and_removed(tmp_path, cli):
+    assert cli("areas", "list", "--json").json["areas"] == []
+    put_districts(tmp_path)
+
+    (listed,) = cli("areas", "list", "--json").json["areas"]
+
+    assert (listed["id"], sorted(listed["levels"].values())) == ("districts", [12, 120])
+    assert "Did you mean 'districts'" in cli("areas", "remove", "district").err
+    assert cli("areas", "remove", "Districts").status == 0
+    assert not statloom.list_areas().kept and (tmp_path / "districts.csv").exists()
+
+
+def test_a_damaged_lookup_is_named_and_mended_by_adding_it_again(tmp_path, cli):
+    put("outcome", rows(noise(1)))
+    put_districts(tmp_path)
+    stored = tmp_path / "workspace/lookups/districts.parquet"
+    stored.write_bytes(stored.read_bytes()[:300])
+
+    assert "districts.parquet is damaged" in cli("match", "outcome").err
+    assert "districts.parquet is damaged" in cli("areas", "list").err
+    put_districts(tmp_path)
+    assert cli("match", "outcome").status == 0

@@ -3,19 +3,22 @@
 import hashlib
 import json
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import polars as pl
 
 from statloom.cubes.geography import Geography, Lookup, LookupColumn
-from statloom.errors import Conflict
+from statloom.errors import Conflict, Unreadable
 from statloom.files import check_format, replacing
 from statloom.workspace.store import Workspace
 
 FORMAT_VERSION = 1
 OUTLINE = "__outline__"
+# Each folder, and what one of its files is called.
+KINDS = {"lookups": "lookup", "boundaries": "boundaries"}
 
 
 def put_lookup(
@@ -41,14 +44,30 @@ def put_boundaries(
     return _put(workspace, "boundaries", id, identifiers.with_columns(stored), {}, replace)
 
 
-def stored_ids(workspace: Workspace, kind: Literal["lookups", "boundaries"]) -> list[str]:
+def stored_ids(workspace: Workspace, kind: str) -> list[str]:
     return [path.stem for path in _stored(workspace, kind)]
+
+
+def levels_of(workspace: Workspace, kind: str, id: str) -> dict[str, int]:
+    """How many areas a lookup or boundaries have at each level."""
+    path = _path(workspace, kind, id)
+    if kind == "lookups":
+        return {column.level: len(column.distinct) for column in _lookup(path).columns}
+    from statloom.formats.lookups import main_level
+
+    areas = _read(path)[1].to_series().drop_nulls().unique().to_list()
+    return {main_level(Geography().places(areas)): len(areas)}
+
+
+def remove(workspace: Workspace, kind: str, id: str) -> None:
+    with workspace.lock():
+        _path(workspace, kind, id).unlink(missing_ok=True)
 
 
 def lookup_hashes(workspace: Workspace) -> dict[str, str]:
     """A hash of each lookup's content, which does not depend on how Parquet lays it out."""
     return {
-        path.stem: hashlib.sha256(pl.read_parquet(path).write_csv().encode()).hexdigest()
+        path.stem: hashlib.sha256(_read(path)[1].write_csv().encode()).hexdigest()
         for path in _stored(workspace, "lookups")
     }
 
@@ -69,8 +88,7 @@ def boundaries_for(workspace: Workspace, areas: Collection[str]) -> dict[str, An
     wanted = {place.key: area for area, place in geography.places(areas).items()}
     matches = []
     for path in paths:
-        _header(path)
-        frame = pl.read_parquet(path)
+        frame = _read(path)[1]
         by_column = (_rows_by_area(frame[name], wanted, geography) for name in frame.columns[:-1])
         matches.append((max(by_column, key=len), frame[OUTLINE]))
     outlines: dict[str, Any] = {}
@@ -92,6 +110,10 @@ def _rows_by_area(
     return rows
 
 
+def _path(workspace: Workspace, kind: str, id: str) -> Path:
+    return workspace.root / kind / f"{id}.parquet"
+
+
 def _stored(workspace: Workspace, kind: str) -> list[Path]:
     return sorted((workspace.root / kind).glob("[!.]*.parquet"))
 
@@ -104,10 +126,11 @@ def _put(
     header: dict[str, Any],
     replace: bool,
 ) -> bool:
-    path = workspace.root / kind / f"{id}.parquet"
+    path = _path(workspace, kind, id)
     with workspace.lock():
-        if path.exists():
-            if pl.read_parquet(path).equals(frame):
+        # A damaged file is simply written again.
+        with suppress(FileNotFoundError, Unreadable):
+            if _read(path)[1].equals(frame):
                 return False
             if not replace:
                 raise Conflict(
@@ -120,10 +143,17 @@ def _put(
     return True
 
 
-def _header(path: Path) -> dict[str, Any]:
-    header: dict[str, Any] = json.loads(pl.read_parquet_metadata(path).get("statloom", "{}"))
-    check_format(header, FORMAT_VERSION, str(path))
-    return header
+def _read(path: Path) -> tuple[dict[str, Any], pl.DataFrame]:
+    content = path.read_bytes()
+    try:
+        header = json.loads(pl.read_parquet_metadata(content).get("statloom", "{}"))
+        check_format(header, FORMAT_VERSION, str(path))
+        return header, pl.read_parquet(content)
+    except (ValueError, OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        raise Unreadable(
+            f"{path} is damaged. Add its source again with `statloom areas add`, or run "
+            f"`statloom areas remove {path.stem}`."
+        ) from None
 
 
 @lru_cache(maxsize=4)
@@ -132,10 +162,9 @@ def _geography(versions: tuple[tuple[Path, int], ...]) -> Geography:
 
 
 def _lookup(path: Path) -> Lookup:
-    levels = _header(path)["levels"]
-    frame = pl.read_parquet(path)
+    header, frame = _read(path)
     columns = []
-    for number, level in enumerate(levels):
+    for number, level in enumerate(header["levels"]):
         named = frame.select(f"key {number}", f"name {number}").drop_nulls().unique()
         columns.append(LookupColumn(level, frame[f"key {number}"].to_list(), dict(named.rows())))
     return Lookup(path.stem, columns)

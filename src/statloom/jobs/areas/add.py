@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from statloom.errors import BadOption, NotFound, StatloomError, Unsuitable, listing
+from statloom.jobs.areas.listing import Kept
 from statloom.jobs.job import job
 from statloom.jobs.options import Options, argument, option, workspace_option
+from statloom.jobs.reading import encoding_option
 from statloom.jobs.result import Result
 from statloom.progress import tracked
 
@@ -25,16 +27,13 @@ class AreasOptions(Options):
     id: str | None = option(None, help="The name to keep it under; else the file's name.")
     crs: str | None = option(None, help="The boundaries' coordinates, such as EPSG:27700.")
     sheet: str | None = option(None, help="The sheet of a workbook that holds the lookup.")
+    encoding: str | None = encoding_option()
     replace: bool = option(False, help="Replace a different lookup or boundaries of that name.")
     workspace: Path | None = workspace_option()
 
 
 @dataclass(frozen=True)
-class Added:
-    id: str
-    kind: str
-    # How many areas there are at each level.
-    levels: dict[str, int]
+class Added(Kept):
     changed: bool
     notes: Sequence[str]
 
@@ -46,9 +45,7 @@ class AreasResult(Result):
 
     def summary(self) -> str:
         return "\n".join(
-            f"{'Added' if each.changed else 'Already had'} the {each.kind} {each.id}: "
-            f"{listing((f'{n:,} {level}' for level, n in each.levels.items()), 30)}."
-            for each in self.added
+            f"{'Added' if each.changed else 'Already had'} the {each}" for each in self.added
         )
 
     def remarks(self) -> Sequence[str]:
@@ -112,25 +109,23 @@ def _add_lookup(workspace: Workspace, path: Path, id: str, options: AreasOptions
 
     from statloom.formats.lookups import read_lookup
     from statloom.formats.tables import read_table
-    from statloom.workspace.areas import put_lookup
+    from statloom.workspace.areas import levels_of, put_lookup
 
-    table = read_table(path, sheet=options.sheet)
+    table = read_table(path, sheet=options.sheet, encoding=options.encoding)
     reading = read_lookup(table.frame.cast(pl.String), path.name)
     changed = put_lookup(workspace, id, reading.columns, options.replace)
     notes = list(table.notes)
     if reading.unused:
         notes.append(f"These columns are neither codes nor names: {listing(reading.unused)}.")
-    levels = {column.level: len(column.distinct) for column in reading.columns.values()}
-    return Added(id, "lookup", levels, changed, notes)
+    return Added(id, "lookup", levels_of(workspace, "lookups", id), changed, notes)
 
 
 def _add_boundaries(workspace: Workspace, path: Path, id: str, options: AreasOptions) -> Added:
     import polars as pl
 
-    from statloom.cubes.geography import Geography
     from statloom.formats.boundaries import read_boundaries
-    from statloom.formats.lookups import identifying_columns, main_level
-    from statloom.workspace.areas import put_boundaries
+    from statloom.formats.lookups import identifying_columns
+    from statloom.workspace.areas import levels_of, put_boundaries
 
     boundaries = read_boundaries(path, options.crs)
     names = dict.fromkeys(name for feature in boundaries.features for name in feature.properties)
@@ -145,6 +140,5 @@ def _add_boundaries(workspace: Workspace, path: Path, id: str, options: AreasOpt
         )
     outlines = [feature.geometry for feature in boundaries.features]
     changed = put_boundaries(workspace, id, properties.select(keys), outlines, options.replace)
-    first = properties[keys[0]].drop_nulls().unique().to_list()
-    levels = {main_level(Geography().places(first)): len(first)}
+    levels = levels_of(workspace, "boundaries", id)
     return Added(id, "boundaries", levels, changed, boundaries.notes)

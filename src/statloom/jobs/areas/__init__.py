@@ -1,0 +1,1 @@
+"""Lookups and boundaries: add, list and remove them."""
