@@ -50,7 +50,7 @@ class SentenceModel:
         except Exception as error:  # noqa: BLE001 - neither library has a narrower base class
             raise Unreadable(
                 f"The model at {self.files.network} cannot be loaded ({error}). "
-                "Download it again, or choose another with --model."
+                "Download it again, or choose another with --sentence-model."
             ) from None
         tokeniser.padding, tokeniser.truncation = None, Truncation(MOST_TOKENS)
         return tokeniser.compile(), session, {each.name for each in session.get_inputs()}

@@ -30,8 +30,8 @@ def locate_model(name: str | Path | None, progress: Progress) -> ModelFiles:
     repository = named.get(typed, typed)
     if not _HUB_ID.fullmatch(repository):
         raise NotFound(
-            f"There is no model {typed!r}. Give --model {' or '.join(named)}, a folder, or a "
-            "Hugging Face id such as owner/name."
+            f"There is no model {typed!r}. Give --sentence-model {', '.join(named)}, a folder, or "
+            "a Hugging Face id such as owner/name."
         )
     return _cached(repository) or _download(repository, progress)
 
@@ -81,6 +81,6 @@ def _download(repository: str, progress: Progress) -> ModelFiles:
             f"The sentence model {repository} is not on this computer, and could not be "
             f"downloaded ({type(error).__name__}). Check its name and connect to the internet "
             f"once, or copy its {TOKENISER} and {NETWORKS[0]} into a folder and give that as "
-            "--model. `--reduce none` lattices and `--by words` searches need no model."
+            "--sentence-model. With --reduce none or --by words, no model is needed."
         ) from None
     raise NotFound(f"{repository} has no ONNX file. Choose a model that has {NETWORKS[1]}.")

@@ -157,7 +157,7 @@ def _too_large(context: Context, min_support: int, most_concepts: int) -> TooLar
     return TooLarge(
         f"This lattice is past the limit of {most_concepts:,} concepts. Keep only the concepts "
         f"that many objects share (an iceberg lattice): --min-support {support} fits. "
-        "Or raise --most-concepts."
+        "Or raise --max-concepts."
     )
 
 

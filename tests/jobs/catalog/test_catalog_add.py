@@ -89,3 +89,12 @@ def test_a_file_is_fetched_from_an_address_and_can_be_removed(cli):
     assert added.json["n_tags"] == 2
     assert cli("catalog", "remove", "f").status == 0
     assert cli("catalog", "tags", "f", "--json").json["error"]["code"] == "not_found"
+
+
+@pytest.mark.parametrize("text", ["title;tags\nCíle;řeč\n", '[{"title": "Cíle", "tags": ["řeč"]}]'])
+def test_an_encoding_can_be_named(cli, tmp_path, text):
+    (tmp_path / "city.dump").write_bytes(text.encode("cp852"))
+    cli("catalog", "add", tmp_path / "city.dump", "--name", "city", "--encoding", "cp852")
+
+    hits = cli("catalog", "search", "--tag", "řeč", "--json").json["hits"]
+    assert [hit["title"] for hit in hits] == ["Cíle"]

@@ -68,11 +68,20 @@ def test_a_portal_without_categories_gets_themes_or_the_users_list():
     frame = pl.DataFrame({"title": ["Hospital waiting times", "Haltestellen im Busverkehr"]})
 
     themes = suggested(frame).suggestions
-    listed = suggested(frame, category=["Care: hospitals, doctors", "Verkehr"]).suggestions
+    listed = suggested(frame, categories=["Care: hospitals, doctors", "Verkehr"]).suggestions
 
     assert [each[-4:] for each in themes["category"]] == ["HEAL", "TRAN"]
     assert listed["category"].to_list() == ["Care", "Verkehr"]
     assert themes["review"].all()
+
+
+def test_the_list_can_be_a_file_and_is_never_one_name(tmp_path):
+    frame = pl.DataFrame({"title": ["Hospital waiting times"]})
+    (path := tmp_path / "list.txt").write_text("Roads\r\n\r\nHealth\r\n", encoding="utf-8-sig")
+
+    assert suggested(frame, categories=path).suggestions["category"].to_list() == ["Health"]
+    with pytest.raises(BadOption, match="once for each"):
+        suggested(frame, categories="Roads,Health")
 
 
 @pytest.mark.parametrize("known", [inventory(1), inventory().filter(category="Health")])

@@ -22,6 +22,9 @@ class Reading:
     # For a role such as "categories", the inventory's column that holds it.
     columns: Mapping[str, str] = field(default_factory=dict)
     sheet: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    encoding: str | None = None
 
 
 @dataclass(frozen=True)

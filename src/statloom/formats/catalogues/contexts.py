@@ -20,8 +20,8 @@ def is_context(path: Path) -> bool:
     return path.name.lower().removesuffix(".gz").endswith(CONTEXT_SUFFIXES)
 
 
-def read_context(path: Path) -> NamedContext:
-    text = decode(read_bytes(path), path).text.replace("\r\n", "\n").replace("\r", "\n")
+def read_context(path: Path, encoding: str | None = None) -> NamedContext:
+    text = decode(read_bytes(path), path, encoding).text.replace("\r\n", "\n").replace("\r", "\n")
     if not text.strip():
         raise Unreadable(f"{path} is empty. Check the path.")
     if ".cxt" in path.name.lower() or text.startswith("B\n\n"):

@@ -14,7 +14,7 @@ from statloom.formats.catalogues.catalogue import Catalogue, Reading
 from statloom.formats.catalogues.ckan import is_ckan, read_ckan
 from statloom.formats.catalogues.inventory import read_flat_records, read_inventory
 from statloom.formats.catalogues.socrata import is_socrata, read_socrata
-from statloom.formats.documents import head, malformed, parse_json
+from statloom.formats.documents import as_text, head, malformed, parse_json
 from statloom.formats.tables import decode, read_bytes, read_table
 
 # JSON behind a comment or a Markdown fence is refused as JSON, and not misread as a table.
@@ -32,16 +32,26 @@ def read_catalogue(source: Any, reading: Reading | None = None, name: str = "") 
     if isinstance(source, str | Path):
         path, name = Path(source), name or str(source)
         syntax = _syntax(head(path), name)
-        document = _parse(read_bytes(path), name) if syntax == "json" else None
+        data = read_bytes(path) if syntax else b""
+        # XML names its own encoding.
+        if data and reading.encoding and not data.startswith(b"<?xml"):
+            data = decode(data, name, reading.encoding).text.encode()
+        document = _parse(data, name) if syntax == "json" else None
         if syntax == "json" and not _is_linked_data(document):
             return read_json(document, name, reading)
         if syntax:
             from statloom.formats.catalogues.dcat import DcatPages
 
             pages = DcatPages()
-            pages.add(read_bytes(path), name)
+            pages.add(data, name)
             return pages.catalogue(name, reading)
-    table = read_table(source, sheet=reading.sheet)
+    table = read_table(
+        source,
+        sheet=reading.sheet,
+        decimal=reading.decimal,
+        date_order=reading.date_order,
+        encoding=reading.encoding,
+    )
     frame = table.frame.with_columns(pl.selectors.float().fill_nan(None))
     columns = {each.name: each if each.dtype == pl.String else each.to_list() for each in frame}
     return read_inventory(columns, name or table.name, reading, "table", table.notes)
@@ -65,7 +75,7 @@ def _syntax(start: bytes, name: str) -> str | None:
 
 def _parse(data: bytes, name: str) -> Any:
     """One JSON document, or one on each line."""
-    lines = re.split(r"\r\n?|\n", decode(data, name).text)
+    lines = re.split(r"\r\n?|\n", as_text(data, name))
     opening = list(islice(filter(None, map(str.strip, lines)), 2))
     if len(opening) < 2 or not all(line[0] == "{" and line[-1] == "}" for line in opening):
         return parse_json(data, name)

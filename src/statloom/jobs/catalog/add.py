@@ -10,12 +10,13 @@ from statloom.errors import BadOption, NotFound
 from statloom.jobs.catalog.options import StoreOptions
 from statloom.jobs.job import job
 from statloom.jobs.options import argument, option
+from statloom.jobs.reading import ReadingOptions
 from statloom.jobs.result import Result
 from statloom.report.wording import count
 
 
 @dataclass(frozen=True)
-class CatalogAddOptions(StoreOptions):
+class CatalogAddOptions(ReadingOptions, StoreOptions):
     source: Any = argument(
         "A CKAN or Socrata portal, or a file or address of CKAN JSON, data.json, DCAT or an "
         "inventory.",
@@ -26,7 +27,6 @@ class CatalogAddOptions(StoreOptions):
     column: Mapping[str, str] = option(
         (), help="An inventory's column for a role, such as categories=Theme."
     )
-    sheet: str | None = option(None, help="The workbook's sheet, by name or number.")
     token: str | None = option(None, help="The portal's API token. It is not kept.", role="secret")
     replace: bool = option(False, help="Overwrite a catalogue that came from another source.")
 
@@ -46,7 +46,7 @@ class CatalogAddResult(Result):
         roles = "; ".join(f"{role} from {field!r}" for role, field in self.understood.items())
         return (
             f"Added {self.name} ({self.format}): {count(n['n_datasets'], 'dataset')}{portals}, "
-            f"with {count(n['n_categories'], 'category', plural='categories')} and "
+            f"with {count(n['n_categories'], 'category')} and "
             f"{count(n['n_tags'], 'distinct tag')}.\n"
             f"Without a category: {n['n_uncategorised']:,}. Without tags: {n['n_untagged']:,}."
             + (f"\nRead {roles}." if roles else "")
@@ -72,7 +72,8 @@ def catalog_add(options: CatalogAddOptions) -> CatalogAddResult:
     from statloom.portals.addresses import is_url, without_secrets
     from statloom.portals.directory import is_short_name
 
-    source, reading = options.source, Reading(options.language, options.column, options.sheet)
+    source, layout = options.source, (options.sheet, options.decimal, options.date_order)
+    reading = Reading(options.language, options.column, *layout, options.encoding)
     is_named = isinstance(source, str | Path)
     is_remote = is_named and not os.path.exists(source)  # noqa: PTH110 - takes long URLs too
     if is_remote and not (is_url(str(source)) or is_short_name(str(source))):

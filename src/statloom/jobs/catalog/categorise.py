@@ -1,5 +1,6 @@
 """Suggest categories for the datasets that have none, and doubt those that look wrong."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from statloom.errors import BadOption, listing
 from statloom.jobs.catalog.options import ReductionOptions, name_argument
 from statloom.jobs.job import job
 from statloom.jobs.options import option, out_folder_option, seed_option
+from statloom.jobs.reading import encoding_option
 from statloom.jobs.result import Result
 from statloom.report.wording import count, share
 
@@ -21,15 +23,16 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class CatalogCategoriseOptions(ReductionOptions):
     name: str = name_argument()
-    category: tuple[str, ...] = option(
-        (), help="Suggest from this list instead: NAME, or NAME: what it covers."
-    )
-    categories: Path | None = option(
-        None, help="A text file of such categories, one a line.", role="input"
+    categories: tuple[str, ...] = option(
+        (),
+        help="Choose among these instead, each as NAME or NAME: what it covers. Repeat it, or "
+        "give a text file with one a line.",
+        role="input",
     )
     review_below: float = option(
         0.9, help="Mark suggestions below this confidence for review.", minimum=0, maximum=1
     )
+    encoding: str | None = encoding_option()
     seed: int = seed_option()
     out: Path | None = out_folder_option()
 
@@ -161,10 +164,15 @@ def _listed(options: CatalogCategoriseOptions) -> "dict[str, Theme]":
     from statloom.catalogues.themes import listed_themes
     from statloom.formats.tables import decode, read_bytes
 
-    lines = list(options.category)
-    if options.categories:
-        lines += decode(read_bytes(options.categories)).text.splitlines()
+    lines: Sequence[str] = options.categories
+    if len(lines) == 1:
+        if not os.path.isfile(lines[0]):  # noqa: PTH113 - takes long text too
+            raise BadOption(
+                f"{lines[0]!r} is not a file, and one category is no choice. Give --categories "
+                "once for each, or a text file with one a line."
+            )
+        lines = decode(read_bytes(Path(lines[0])), lines[0], options.encoding).text.splitlines()
     themes = listed_themes(lines)
-    if (options.category or options.categories) and not 2 <= len(themes) <= 1000:
+    if options.categories and not 2 <= len(themes) <= 1000:
         raise BadOption(f"Give 2 to 1,000 categories to choose among, not {len(themes):,}.")
     return themes

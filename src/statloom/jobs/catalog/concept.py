@@ -100,7 +100,7 @@ def catalog_concept(options: CatalogConceptOptions) -> CatalogConceptResult:
 def _lattice(options: CatalogConceptOptions) -> tuple[pl.DataFrame, dict[str, str], Lattice]:
     store = options.store()
     name = store.resolve(options.name)
-    settings = ("category", "reduce", "threshold", "vectors", "model", "min_support")
+    settings = ("category", "reduce", "threshold", "vectors", "sentence_model", "min_support")
     state = store.record(name)["content_hash"], store.decisions(name).merges
     key = repr((state, [getattr(options, each) for each in settings]))
     if (found := _recent.pop(key, None)) is None:

@@ -12,13 +12,14 @@ from statloom.catalogues import lattice_export
 from statloom.catalogues.mapping import reduced
 from statloom.catalogues.measures import by_category
 from statloom.errors import BadOption, NotFound
-from statloom.formats.catalogues.catalogue import Catalogue
+from statloom.formats.catalogues.catalogue import Catalogue, Reading
 from statloom.formats.catalogues.contexts import is_context, read_context
 from statloom.jobs.catalog.diagram import diagram_data
 from statloom.jobs.catalog.options import ReductionOptions, reduce_option
 from statloom.jobs.catalog.tags import PAPER_CAUTION
 from statloom.jobs.job import job
 from statloom.jobs.options import argument, option, out_folder_option
+from statloom.jobs.reading import encoding_option
 from statloom.jobs.result import Result
 from statloom.learn.lattice import MOST_CONCEPTS, Context, Lattice, build_lattice
 from statloom.report.wording import count
@@ -35,12 +36,13 @@ class CatalogLatticeOptions(ReductionOptions):
     min_support: int = option(
         0, help="Keep only concepts with at least this many datasets.", minimum=0
     )
-    most_concepts: int = option(
+    max_concepts: int = option(
         MOST_CONCEPTS, help="Stop past this many concepts.", minimum=1, maximum=20_000_000
     )
     export: tuple[str, ...] = option(
         (), help="A format to write in --out; all three if not given.", choices=EXPORTS
     )
+    encoding: str | None = encoding_option()
     out: Path | None = out_folder_option()
 
 
@@ -158,13 +160,13 @@ def catalog_lattice(options: CatalogLatticeOptions) -> CatalogLatticeResult:
     from statloom.cubes.names import file_stem
 
     build = partial(
-        build_lattice, min_support=options.min_support, most_concepts=options.most_concepts
+        build_lattice, min_support=options.min_support, most_concepts=options.max_concepts
     )
     path, stored = Path(options.source), _stored_name(options)
     if stored is None and is_context(path):
         if options.reduce != "none" or options.category or options.where:
             raise BadOption("A context file takes no --reduce, --category or --where.")
-        objects, attributes, rows = read_context(path)
+        objects, attributes, rows = read_context(path, options.encoding)
         options.progress("Finding concepts", 0, None)
         lattice = build(Context(rows, attributes))
         nouns = ("object", "attribute")
@@ -210,4 +212,6 @@ def _catalogue(options: CatalogLatticeOptions, stored: str | None) -> Catalogue:
     from statloom.formats.catalogues.reading import read_catalogue
 
     options.progress("Reading the catalogue", 0, None)
-    return options.store().load(stored) if stored else read_catalogue(options.source)
+    if stored:
+        return options.store().load(stored)
+    return read_catalogue(options.source, Reading(encoding=options.encoding))

@@ -45,20 +45,20 @@ class StoreOptions(Options):
 
 @dataclass(frozen=True)
 class MeaningOptions(StoreOptions):
-    model: str = option(
+    sentence_model: str = option(
         "english",
-        help="The sentence model: english, multilingual, a Hugging Face id or a folder.",
+        help="What reads meaning: english, multilingual, a Hugging Face id or a folder.",
         role="input",
     )
     jobs: int | None = jobs_option()
 
-    def sentence_model(self) -> SentenceModel:
+    def model(self) -> SentenceModel:
         from statloom.catalogues.meaning import sentence_model
 
-        return sentence_model(self.model, self.progress)
+        return sentence_model(self.sentence_model, self.progress)
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
-        return self.sentence_model().embed(texts, jobs=self.jobs, progress=self.progress)
+        return self.model().embed(texts, jobs=self.jobs, progress=self.progress)
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class ReductionOptions(MeaningOptions):
             embed = from_file if self.vectors else self.embed
             merges = reduction.merge_as_published(list(uses), embed, self.threshold)
         elif uses and self.reduce == "meaning":
-            knows = self.sentence_model().knows
+            knows = self.model().knows
             merges = reduction.merge_by_meaning(list(uses), self.embed, knows, self.threshold)
         return mapping.mapping_frame(uses, merges)
 

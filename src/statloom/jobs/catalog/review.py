@@ -14,10 +14,10 @@ from statloom.catalogues.mapping import mapping_frame, with_decisions
 from statloom.catalogues.patches import ckan_patches
 from statloom.errors import BadOption, NotFound, choices_hint, listing
 from statloom.formats.catalogues.catalogue import Catalogue, plain_tag
-from statloom.formats.tables import read_table
 from statloom.jobs.catalog.options import StoreOptions, name_argument
 from statloom.jobs.job import job
 from statloom.jobs.options import option, out_folder_option
+from statloom.jobs.reading import ReadingOptions
 from statloom.jobs.result import Result
 from statloom.report.wording import count
 from statloom.workspace.catalogues import Decisions
@@ -28,7 +28,7 @@ _NO_SUGGESTIONS = pl.Schema(
 
 
 @dataclass(frozen=True)
-class CatalogReviewOptions(StoreOptions):
+class CatalogReviewOptions(ReadingOptions, StoreOptions):
     name: str = name_argument()
     decisions: Any = option(
         None, help="An edited suggestions.csv, miscategorised.csv or tags.csv.", role="input"
@@ -106,7 +106,7 @@ def catalog_review(options: CatalogReviewOptions) -> CatalogReviewResult:
     suggestions, proposed = (store.proposals(name, kind) for kind in ("suggestions", "merges"))
     suggestions = pl.DataFrame(schema=_NO_SUGGESTIONS) if suggestions is None else suggestions
     proposed = mapping_frame(catalogue.uses("tags"), {}) if proposed is None else proposed
-    table = None if options.decisions is None else read_table(options.decisions)
+    table = None if options.decisions is None else options.read_table(options.decisions)
     with store.workspace.lock():
         decided = store.decisions(name)
         unchanged, mapping = repr(decided), with_decisions(proposed, decided.merges)

@@ -127,7 +127,7 @@ def _index(store: Catalogues, name: str) -> Index:
 def _cosines(
     options: CatalogSearchOptions, indexes: Sequence[Index], query: str
 ) -> list[np.ndarray]:
-    model = options.sentence_model()
+    model = options.model()
     for index in indexes:
         if model.fingerprint not in index.vectors:
             index.vectors[model.fingerprint] = options.embed(index.texts)
