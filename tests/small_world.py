@@ -49,7 +49,7 @@ def noise(seed, n=120):
 
 def built(cube="outcome", **options):
     """The features as a frame, with their gaps."""
-    return statloom.features(cube, keep_gaps=True, **options).frame
+    return statloom.features(cube, fill=False, **options).frame
 
 
 def verdicts(cube="outcome", **options):

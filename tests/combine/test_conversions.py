@@ -83,3 +83,18 @@ def test_vintages_are_crossed_only_through_the_users_lookup(tmp_path):
 
     assert "carried across" in verdicts()["rate"]["conversion"]
     assert built()["rate: ratio, 2020"][0] == 39.5
+
+
+def test_two_numberings_from_one_are_not_the_same_areas():
+    def numbered(n):
+        return [str(number) for number in range(1, n + 1)]
+
+    put("by-district", rows(noise(1, 30), numbered(30)))
+    put("by-zone", rows(noise(2), numbered(120)))
+    put("most-districts", rows(noise(3, 28), numbered(28)))
+
+    found = verdicts("by-district")
+
+    assert refusals(found["by-zone"]) == {"geography"}
+    assert "same numbers" in found["by-zone"]["reasons"][0]["message"]
+    assert found["most-districts"]["compatible"]

@@ -148,3 +148,12 @@ def test_no_feature_ever_ends_after_the_response():
         assert all(f.summary.period_of(f.slice).end.year <= year for f in features)
 
     check()
+
+
+@pytest.mark.parametrize("quick", [False, True])
+def test_a_damaged_cube_is_not_left_out_in_silence(tmp_path, quick):
+    put("wanted", rows(noise(1)))
+    put("torn", rows(noise(2)))
+    (tmp_path / "workspace/cubes/torn.json").write_text("{")
+
+    assert any("torn is damaged" in n for n in statloom.match("wanted", quick=quick).remarks())

@@ -204,3 +204,25 @@ def test_history_reaches_back_to_the_last_census():
     put("census", rows(noise(2)), rows(noise(3), period="2010"))
 
     assert "census, 2010" in built("census", period=2020, with_history=True).columns
+
+
+def test_parts_are_found_among_subtotals_and_other_indicators():
+    a, b, c = (50 + 5 * noise(seed) for seed in (2, 3, 4))
+    put("burden", rows(a + b + c))
+    parts = {"a": a, "b": b, "c": c, "d": 50 + 5 * noise(5), "e": 50 + 5 * noise(6)}
+    put("table", *(rows(values, measure=name) for name, values in parts.items()))
+
+    kept = [name for name in built("burden").columns if name.startswith("table")]
+
+    assert kept == ["table: d, 2020", "table: e, 2020"]
+
+
+def test_parts_in_files_of_their_own_are_found():
+    parts = {name: 50 + 5 * noise(seed) for seed, name in enumerate(["rent", "fuel", "food"], 2)}
+    put("burden", rows(sum(parts.values())))
+    for name, values in parts.items():
+        put(name, rows(values))
+
+    found = verdicts("burden")
+
+    assert {id for id in found if "leak" in refusals(found[id])} == {"burden", *parts}

@@ -3,7 +3,7 @@ import pytest
 
 import statloom
 from statloom.errors import Cancelled
-from tests.small_world import noise, put, rows
+from tests.small_world import noise, put, put_districts, rows
 
 
 @pytest.fixture(autouse=True)
@@ -56,3 +56,15 @@ def test_an_interrupted_sweep_resumes_to_the_same_result():
 
     assert (whole.n_resumed, resumed.n_resumed) == (0, 4)
     assert resumed.to_dict() == whole.to_dict()
+
+
+def test_indicators_that_only_share_their_districts_are_not_linked(tmp_path):
+    put_districts(tmp_path)
+    for seed in range(30, 40):
+        put(f"local-{seed}", rows(np.repeat(noise(seed, 12), 10) + 0.3 * noise(seed + 50)))
+
+    result = statloom.sweep(period=2020, exclude=[f"idle-{n}" for n in range(10, 22)])
+
+    assert len(result.regions.keys) == 12
+    assert result.links.filter(response_cube="crops")["predictor_cube"].to_list() == ["rain"]
+    assert not result.links["response_cube"].str.starts_with("local").any()

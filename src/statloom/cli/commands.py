@@ -14,7 +14,12 @@ def command_for(entry: Entry) -> click.Command:
     job = entry.load()
 
     def run(as_json: bool, **given: Any) -> None:
-        chosen = {name: value for name, value in given.items() if value not in (None, ())}
+        source_of = click.get_current_context().get_parameter_source
+        chosen = {
+            name: value
+            for name, value in given.items()
+            if source_of(name) is click.core.ParameterSource.COMMANDLINE and value != ()
+        }
         with progress_bar() as progress:
             result = job(**chosen, progress=progress)
         written = [spec for spec in job.specs if spec.role in ("folder", "file")]

@@ -9,6 +9,7 @@ import numpy as np
 
 from statloom.cubes.area_codes import AGGREGATE, Place
 from statloom.cubes.geography import Geography, Nesting
+from statloom.cubes.unknown_codes import is_unknown
 
 
 @dataclass(eq=False)
@@ -47,7 +48,7 @@ def index_areas(geography: Geography, area_list: str) -> AreaIndex:
     places = geography.places([area for area in areas if area])
     for code in totals:
         # A known scheme's code is believed over its name, as a real place may be called "Asia".
-        if code in places and places[code].level.startswith("areas coded"):
+        if code in places and is_unknown(places[code].level):
             places[code] = Place(places[code].key, AGGREGATE)
     return AreaIndex(areas, [places.get(area, Place("", AGGREGATE)) for area in areas])
 

@@ -4,7 +4,7 @@ It goes by the overlap of keys, so it works for a geography that Statloom has ne
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property, lru_cache
@@ -15,7 +15,11 @@ from statloom.combine.areas import AreaIndex, Target
 from statloom.cubes.area_codes import other_vintage
 from statloom.cubes.area_names import NAMED, fold
 from statloom.cubes.geography import BY_CODES, Nesting
+from statloom.cubes.unknown_codes import is_unknown
 from statloom.workspace.summaries import Summary
+
+# Two numberings from 1 are of different areas once one runs this many times as far as the other.
+FURTHER = 1.5
 
 
 class Way(Enum):
@@ -90,22 +94,49 @@ def conversions(summary: Summary | None, index: AreaIndex, target: Target) -> It
     direct = _direct(index, target)
     if direct is None and NAMED in (target.level, *index.by_level):
         direct = _by_name(summary.area_names if summary else {}, index, target)
-    if direct and not (summary and _names_disagree(summary, direct)):
+    if direct and not _is_coincidence(summary, direct):
         yield direct
     yield from _indirect(index, target)
 
 
-def _names_disagree(summary: Summary, direct: Conversion) -> bool:
+def only_numbers_match(summary: Summary | None, index: AreaIndex, target: Target) -> bool:
+    """Whether a cube is kept apart although it uses the same numbers for its areas."""
+    direct = _direct(index, target)
+    return direct is not None and _is_coincidence(summary, direct)
+
+
+def _is_coincidence(summary: Summary | None, direct: Conversion) -> bool:
     """Plain numbers recur between geographies: 01001 is in Alabama and in Schleswig-Holstein."""
-    target = direct.target
-    if not target.keys[0].isdigit() or not target.names:
+    target, names = direct.target, summary.area_names if summary else {}
+    if not target.keys[0].isdigit():
         return False
-    pairs = [
-        (set(fold(name).split()), set(fold(target.names[target.keys[to]]).split()))
+    share_a_word = [
+        bool(set(fold(name).split()) & set(fold(target.names[target.keys[to]]).split()))
         for area, to in direct.column_of.items()
-        if (name := summary.area_names.get(area)) and target.keys[to] in target.names
+        if (name := names.get(area)) and target.keys[to] in target.names
     ]
-    return len(pairs) >= 3 and sum(bool(ours & theirs) for ours, theirs in pairs) < 0.2 * len(pairs)
+    if len(share_a_word) >= 3:
+        return sum(share_a_word) < 0.2 * len(share_a_word)
+    return _is_another_numbering(direct.index, target, next(iter(direct.source_of)))
+
+
+@lru_cache(maxsize=128)
+def _is_another_numbering(index: AreaIndex, target: Target, matched: int) -> bool:
+    """Districts 1 to 12 are not the first twelve of zones 1 to 120."""
+    level = index.places[matched].level
+    if not is_unknown(level) or not is_unknown(target.level):
+        return False
+    theirs = [index.places[position].key for position in index.by_level[level]]
+    shorter, longer = sorted(map(_counts_up_to, (target.keys, theirs)))
+    return shorter > 0 and longer >= FURTHER * shorter
+
+
+def _counts_up_to(keys: Sequence[str]) -> int:
+    """The last of a numbering that starts at 0 or 1 and has few gaps; 0 for any other codes."""
+    if not all(key.isdecimal() and len(key) < 10 for key in keys):
+        return 0
+    numbers = list(map(int, keys))
+    return max(numbers) if min(numbers) <= 1 and len(numbers) >= 0.8 * max(numbers) else 0
 
 
 def _as_it_is(index: AreaIndex, target: Target, source_of: dict[int, int]) -> Conversion | None:
@@ -133,7 +164,7 @@ def _positions(index: AreaIndex, wanted: Target) -> dict[int, int]:
     unmatched = {key.lstrip("0"): at for key, at in to.items() if at not in taken}
     levels = {index.places[at].level for at in found}
     if not found and len(index.by_level) == 1:
-        levels = {level for level in index.by_level if level.startswith("areas coded")}
+        levels = {level for level in index.by_level if is_unknown(level)}
     for at in (at for level in levels for at in index.by_level.get(level, ()) if at not in found):
         key = index.places[at].key
         if key.isdigit() and (match := unmatched.get(key.lstrip("0"))) is not None:

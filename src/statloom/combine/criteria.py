@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from statloom.combine import selection
 from statloom.combine.areas import AreaIndex, Target, index_areas
 from statloom.combine.bases import Bases
-from statloom.combine.conversions import Conversion, Way, conversions
+from statloom.combine.conversions import Conversion, Way, conversions, only_numbers_match
 from statloom.combine.library import Library
 from statloom.combine.meaning import meaning_of
 from statloom.combine.response import Response
@@ -71,7 +71,7 @@ def screen_areas_and_periods(
             if covered >= LEAST_COVERAGE * target.n_needed:
                 later.append(label)
     if not later:
-        verdict.refuse("geography", _wrong_geography(index, target, best_covered))
+        verdict.refuse("geography", _wrong_geography(summary, index, target, best_covered))
     if response.known_by and (later or not in_time):
         periods = [summary.periods[label] for label in later or summary.period_labels if label]
         verdict.refuse("period", _too_late(periods, response.known_by, bool(later and in_time)))
@@ -150,7 +150,8 @@ def could_match(
         ways = conversions(None, index, response.target)
         covered = max((way.covered(everywhere) for way in ways), default=0)
         if covered < LEAST_COVERAGE * response.target.n_needed:
-            reasons.append(Reason("geography", _wrong_geography(index, response.target, covered)))
+            why = _wrong_geography(None, index, response.target, covered)
+            reasons.append(Reason("geography", why))
     known_by = response.known_by
     if periods and known_by and all(period.end > known_by.end for period in periods):
         reasons.append(Reason("period", _too_late(periods, known_by, False)))
@@ -228,7 +229,15 @@ def _periods_used(
     return f"Uses {span}."
 
 
-def _wrong_geography(index: AreaIndex, target: Target, covered: int) -> str:
+def _wrong_geography(
+    summary: Summary | None, index: AreaIndex, target: Target, covered: int
+) -> str:
+    if only_numbers_match(summary, index, target):
+        return (
+            "Its areas have the same numbers as the response's, but their names or how many there "
+            "are show them to be other areas. Add a lookup with `statloom areas add`: of codes and "
+            "names if they are the same areas, or between the two if they nest."
+        )
     if covered:
         return (
             f"It has values for only {covered:,} of the {target.n_needed:,} {target.level}, and "

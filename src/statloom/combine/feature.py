@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from statloom.combine.conversions import Conversion
+from statloom.combine.conversions import Conversion, Way
 from statloom.combine.meaning import Meaning, meaning_of, rank_reading
 from statloom.workspace.summaries import Slice, Summary
 
@@ -36,6 +36,12 @@ class Feature:
     @property
     def name(self) -> str:
         return f"{self.series}, {self.slice.period}" if self.slice.period else self.series
+
+    @property
+    def handed_down(self) -> Conversion | None:
+        """How it came from larger areas, if it did."""
+        way = self.conversion
+        return way if way and way.way is Way.HAND_DOWN else None
 
     @property
     def rank_reading(self) -> str | None:

@@ -146,7 +146,9 @@ class Matching:
         ]
         notes = [describe_dropped(list(dropped.values()))] if dropped else []
         cautions = self._cautions(features, found)
-        return FeatureSet(self.response, features, self.verdicts, notes, cautions)
+        return FeatureSet(
+            self.response, features, self.verdicts, notes + self.library.notes, cautions
+        )
 
     def _bar(self, summary: Summary) -> Reason | None:
         if summary.id in self._excluded:

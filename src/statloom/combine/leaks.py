@@ -1,4 +1,4 @@
-"""Leaks that show in the values: near-copies of the response, and pairs that rebuild it."""
+"""Leaks that show in the values: near-copies of the response, and features that rebuild it."""
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
@@ -10,6 +10,7 @@ from statloom.combine.conversions import Way, conversions
 from statloom.combine.feature import Feature
 from statloom.combine.library import Library
 from statloom.combine.provenance import own_statistics
+from statloom.combine.rebuilding import FEWEST_AREAS, rebuilding_pairs, rebuilding_parts
 from statloom.combine.response import Response
 from statloom.cubes.kinds import Kind
 
@@ -18,16 +19,8 @@ SAME_ORDER = 0.99
 SAME_ORDER_IF_SAME_SIZE = 0.95
 SAME_SIZE = 0.1
 SAME_SIZE_OF_COUNTS = 0.03
-# The share of the response's variance that a rebuilding pair may leave.
-REBUILT = 0.005
-# What a rebuilding may leave of the response's scatter, and of that left by either feature alone.
-CLOSE = 0.1
-EXACT = 0.02
-NEEDED = 0.25
 MOST_BANDS = 20
-FEWEST_AREAS = 10
 SAMPLE = 1000
-SEARCH_SAMPLE = 150
 
 
 def value_leaks(
@@ -50,11 +43,12 @@ def value_leaks(
         return leaks
     leaks |= _near_copies(features, response, rows)
     others = [feature for feature in features if feature not in leaks or feature in staying]
-    for first, second, operation in _rebuilding_pairs(others, response, rows):
+    for first, second, operation in rebuilding_pairs(others, response, rows):
         if first in staying:
             first, second = second, first
         leaks[first] = f"rebuilds the response as a {operation} with {second.name!r}"
-    return dict(_rebuilding_parts([f for f in features if f not in leaks], response, rows)) | leaks
+    parts = rebuilding_parts([feature for feature in features if feature not in leaks], y, rows)
+    return dict.fromkeys(parts, "is one of the parts whose sum gives the response") | leaks
 
 
 def renamed_copies(
@@ -119,8 +113,7 @@ def _comparable(
     feature: Feature, response: Response, rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """A parent's value is compared with the average response of its children."""
-    way = feature.conversion
-    if way is None or way.way is not Way.HAND_DOWN:
+    if (way := feature.handed_down) is None:
         return response.values[rows], feature.values[rows]
     ours, theirs = response.values[way.to_target], feature.values[way.to_target]
     known = ~np.isnan(ours + theirs)
@@ -149,84 +142,3 @@ def _rank_correlations(pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.nda
     correlations = np.zeros(len(pairs))
     correlations[found["pair"].to_numpy()] = found["ours"].to_numpy()
     return correlations
-
-
-def _rebuilding_parts(
-    features: Sequence[Feature], response: Response, rows: np.ndarray
-) -> Iterator[tuple[Feature, str]]:
-    """The parts of one indicator, or the columns of one table, that add up to the response."""
-    groups: dict[tuple[object, ...], list[Feature]] = {}
-    for each in features:
-        edition = (each.summary, each.slice.period)
-        groups.setdefault(edition, []).append(each)
-        groups.setdefault((*edition, each.slice.members[-2:]), []).append(each)
-    y = response.values[rows]
-    for parts in groups.values():
-        if len(parts) > 2:
-            total = np.sum([part.values[rows] for part in parts], axis=0)
-            # Shares that leave out only the response's own give it as the remainder.
-            if min(_scatter(y - total), _scatter(y + total)) < EXACT * _scatter(y):
-                for part in parts:
-                    yield part, "is one of the parts whose sum gives the response"
-
-
-def _rebuilding_pairs(
-    features: Sequence[Feature], response: Response, rows: np.ndarray
-) -> Iterator[tuple[Feature, Feature, str]]:
-    if len(features) < 2:
-        return
-    y, values = response.values[rows], np.column_stack([each.values[rows] for each in features])
-    scales = [(y, values, "sum or difference")]
-    if (y >= 0).all() and (y > 0).sum() >= FEWEST_AREAS:
-        logs = np.log(np.where(values > 0, values, np.nan)[y > 0])
-        scales.append((np.log(y[y > 0]), logs, "ratio or product"))
-    # Any measure of an area's size comes close to a count.
-    close = EXACT if response.kind is Kind.COUNT else CLOSE
-    for ours, columns, operation in scales:
-        # Pairs are confirmed below, so a few areas are enough to search among many features.
-        step = len(ours) // SEARCH_SAMPLE + 1 if len(features) > 500 else 1
-        for first, second, sign in _pairs_that_give(ours[::step], columns[::step]):
-            a, b = columns[:, first], sign * columns[:, second]
-            left = _scatter(ours - a - b)
-            # Both must be needed, or any near-constant would make a pair with a strong feature.
-            needs_both = left < NEEDED * min(_scatter(ours - a), _scatter(ours - b))
-            if needs_both and left < close * _scatter(ours):
-                yield features[first], features[second], operation
-
-
-def _scatter(values: np.ndarray) -> float:
-    """A spread that a few huge areas cannot dominate; NaN where too few values are known."""
-    known = values[~np.isnan(values)]
-    if len(known) < max(FEWEST_AREAS, len(values) / 3):
-        return np.nan
-    distances = np.sort(np.abs(known - np.median(known)))
-    return float(distances[: -(len(known) // 10)].mean())
-
-
-def _pairs_that_give(y: np.ndarray, columns: np.ndarray) -> Iterator[tuple[int, int, int]]:
-    """Each (a, b, sign) with y = a + sign * b + a constant, over the rows where both are known."""
-    known = (~np.isnan(columns)).astype(float)
-    filled = np.nan_to_num(columns)
-    filled = (filled - filled.sum(axis=0) / np.maximum(known.sum(axis=0), 1)) * known
-    centred = (y - y.mean())[:, None]
-    rest = (centred - filled) * known
-    spread = (filled**2).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
-    for start in range(0, columns.shape[1], 500):
-        block = slice(start, start + 500)
-        n = known[:, block].T @ known
-        enough = n >= max(FEWEST_AREAS, len(y) / 3)
-        n[~enough] = np.nan
-        squares = (rest[:, block] ** 2).T @ known + known[:, block].T @ filled**2
-        products = rest[:, block].T @ filled
-        rest_sums, other_sums = rest[:, block].T @ known, known[:, block].T @ filled
-        sums = (known[:, block] * centred).T @ known
-        variance = (known[:, block] * centred**2).T @ known / n - (sums / n) ** 2
-        # What each leaves alone: a second feature must take most of that away.
-        alone = (rest[:, block] ** 2).T @ known / n - (rest_sums / n) ** 2
-        limit = np.minimum(REBUILT * variance, alone / 4)
-        for sign in (1, -1):
-            left = (squares - 2 * sign * products) / n - ((rest_sums - sign * other_sums) / n) ** 2
-            for a, b in zip(*np.nonzero(left < limit), strict=True):
-                # In a product either could go. The one that varies more carries the answer.
-                if start + a != b and (sign == -1 or spread[start + a] >= spread[b]):
-                    yield start + int(a), int(b), sign

@@ -44,6 +44,17 @@ class Library:
         records = self.workspace.records()
         return [self._of(each) for each in records if self._cubes is None or each.id in self._cubes]
 
+    @property
+    def notes(self) -> list[str]:
+        """Which cubes play no part because they cannot be read."""
+        read = {summary.id for summary in self.summaries}
+        ids = self.workspace.cube_ids() if self._cubes is None else self._cubes
+        return [
+            f"{id} is damaged, and is left out. Add it again with --replace, or remove it."
+            for id in ids
+            if id not in read and self.workspace.is_damaged(id)
+        ]
+
     def summary(self, cube_id: str) -> Summary:
         return self._of(self.workspace.record(cube_id))
 

@@ -10,6 +10,7 @@ from statloom.combine.library import Library
 from statloom.combine.meaning import Meaning, meaning_of
 from statloom.cubes.area_codes import AGGREGATE, Place
 from statloom.cubes.area_names import NAMED
+from statloom.cubes.geography import is_guessed
 from statloom.cubes.kinds import subject_of, words
 from statloom.errors import Unsuitable, listing
 from statloom.workspace.summaries import Slice, Summary
@@ -99,11 +100,6 @@ def with_areas(pinned: Pinned, spelling: Mapping[str, str]) -> Pinned:
     }
     areas = [spelling[key] for key in keys]
     return replace(pinned, target=target, areas=areas, column_of=column_of)
-
-
-def is_guessed(level: str) -> bool:
-    """Whether a level comes from no known scheme or lookup."""
-    return level == NAMED or level.startswith("areas coded")
 
 
 def display_names(target: Target, areas: list[str]) -> list[str]:

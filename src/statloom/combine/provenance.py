@@ -25,7 +25,7 @@ def is_own_dataset(summary: Summary, response: Response) -> bool:
     # house-prices-mean and house-prices-median differ only in the statistic, crime-2015 and
     # crime-2016 in the edition.
     same_name = any(
-        (subject := subject_of(_undated(ours))) and subject == subject_of(_undated(theirs))
+        (subject := subject_of(undated(ours))) and subject == subject_of(undated(theirs))
         for ours, theirs in ((own.id, summary.id), (own.title, summary.title))
     )
     other_dataset = own.metadata.dataset and summary.metadata.dataset
@@ -100,7 +100,7 @@ def is_history(summary: Summary, each: Slice, response: Response) -> bool:
         return False
     if summary is own:
         return each.members == chosen.members
-    same_name = _undated(summary.id) == _undated(own.id)
+    same_name = undated(summary.id) == undated(own.id)
     return same_name and meaning_of(summary, each).texts == meaning_of(own, chosen).texts
 
 
@@ -121,9 +121,9 @@ def _has_several_indicators(summary: Summary, period: str | None) -> bool:
 
 
 @lru_cache(maxsize=10_000)
-def _undated(name: str) -> str:
+def undated(name: str) -> str:
     """
-    >>> _undated("crime-2015-16") == _undated("Crime2019")
+    >>> undated("crime-2015-16") == undated("Crime2019")
     True
     """
     return " ".join(re.sub(r"(?<!\d)(19|20)\d\d( \d\d)?(?!\d)", " ", words(name)).split())

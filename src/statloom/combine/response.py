@@ -13,10 +13,11 @@ from statloom.combine.library import Library
 from statloom.combine.meaning import meaning_of, rank_reading
 from statloom.combine.missing import blank_rates_of_nothing, possible_denominators
 from statloom.combine.operands import read_operand
-from statloom.combine.pinning import Pinned, is_guessed, pin, with_areas
+from statloom.combine.pinning import Pinned, pin, with_areas
 from statloom.combine.selection import Choice
 from statloom.cubes.area_codes import Place, implied_parents
 from statloom.cubes.area_names import NAMED
+from statloom.cubes.geography import is_guessed
 from statloom.cubes.kinds import Kind, words
 from statloom.cubes.period import Period
 from statloom.errors import BadOption, NotFound, StatloomError, Unsuitable

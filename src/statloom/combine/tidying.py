@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from hashlib import sha256
 
 import numpy as np
 
@@ -17,7 +18,7 @@ def useless(features: Sequence[Feature], needed: np.ndarray) -> dict[Feature, st
     for feature in features:
         values = feature.values[needed]
         known = values[~np.isnan(values)]
-        fingerprint = np.nan_to_num(values.astype(np.float32), nan=-np.pi).tobytes()
+        fingerprint = sha256(np.nan_to_num(values.astype(np.float32), nan=-np.pi).data).digest()
         if len(known) < LEAST_COVERAGE * len(values):
             found[feature] = "mostly empty"
         elif np.ptp(known) <= 1e-12 * np.abs(known).max():

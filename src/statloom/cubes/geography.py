@@ -15,8 +15,14 @@ from statloom.cubes.area_names import (
     shipped_index,
     shipped_names,
 )
+from statloom.cubes.unknown_codes import is_unknown
 
 BY_CODES = "their codes"
+
+
+def is_guessed(level: str) -> bool:
+    """Whether a level comes from no known scheme or lookup."""
+    return level == NAMED or is_unknown(level)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +77,7 @@ class Geography:
             places = {
                 code: place
                 for code, place in places.items()
-                if not (code.strip().isalpha() and place.level.startswith("areas coded"))
+                if not (code.strip().isalpha() and is_unknown(place.level))
             }
         if names := [area for area in areas if area not in places]:
             places |= match_names(names, [shipped_index(), self._name_index])
@@ -131,7 +137,7 @@ class Geography:
         """A lookup knows the levels of its own codes better than their shape tells."""
         guessed: dict[str, list[str]] = defaultdict(list)
         for area, place in places.items():
-            if place.level == NAMED or place.level.startswith("areas coded"):
+            if is_guessed(place.level):
                 guessed[place.level].append(area)
         for areas in guessed.values() if self.lookups else ():
             keys = {places[area].key for area in areas}

@@ -14,6 +14,12 @@ from itertools import pairwise
 CODE = re.compile(r"(\D*)(.*)", re.DOTALL)
 # A scheme with more prefixes than this uses them for places (postcodes), not for levels.
 MOST_LEVEL_PREFIXES = 6
+UNKNOWN = "areas coded "
+
+
+def is_unknown(level: str) -> bool:
+    """Whether a level is known only by the shape of its codes."""
+    return level.startswith(UNKNOWN)
 
 
 def levels_by_shape(codes: Collection[str]) -> Iterator[tuple[str, str]]:
@@ -29,7 +35,7 @@ def levels_by_shape(codes: Collection[str]) -> Iterator[tuple[str, str]]:
     for prefix, group in tails.items():
         by_width = _widths_mark_levels(set(group.values()))
         for code, tail in group.items():
-            yield code, f"areas coded {prefix}{'#' * (len(tail) if by_width else 1)}"
+            yield code, f"{UNKNOWN}{prefix}{'#' * (len(tail) if by_width else 1)}"
 
 
 def _prefixes_mark_levels(sizes: list[int]) -> bool:

@@ -23,14 +23,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class FeaturesOptions(ResponseOptions):
-    keep_gaps: bool = option(False, help="Leave gaps empty, to fill inside your own folds.")
+    fill: bool = option(
+        True, help="Give gaps the feature's median; --no-fill leaves them for your own folds."
+    )
     out: Path | None = option(None, help="The file to write: CSV, Parquet or xlsx.", role="file")
 
 
 @dataclass(frozen=True, repr=False)
 class FeaturesResult(Result):
     built: FeatureSet
-    keep_gaps: bool
+    filled: bool
 
     @cached_property
     def frame(self) -> pl.DataFrame:
@@ -41,7 +43,7 @@ class FeaturesResult(Result):
         values = pl.Series("response", response.values, nan_to_null=True)
         if response.classes:
             values = pl.Series("response", response.classes).gather(values.cast(pl.UInt32))
-        if not self.keep_gaps:
+        if self.filled:
             numbers = pl.col(pl.Float64)
             frame = frame.with_columns(numbers.fill_null(numbers.median()))
         return frame.insert_column(1, values)
@@ -58,7 +60,7 @@ class FeaturesResult(Result):
 
         notes = [*self.built.response.notes, *self.built.notes, *self.built.cautions]
         gaps = sum(int(np.isnan(feature.values).sum()) for feature in self.built.features)
-        if gaps and not self.keep_gaps:
+        if gaps and self.filled:
             notes.append(f"{wording.count(gaps, 'gap')} filled with the feature's median.")
         return notes
 
@@ -83,7 +85,7 @@ def features(options: FeaturesOptions) -> FeaturesResult:
 
     if options.out:
         check_writable(options.out)
-    result = FeaturesResult(options.matching().build(options.progress), options.keep_gaps)
+    result = FeaturesResult(options.matching().build(options.progress), options.fill)
     if options.out:
         write_frame(result.frame, options.out)
     return result

@@ -34,6 +34,7 @@ class Job(Generic[P, R]):
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         options = self.options_type(*args, **kwargs)
+        object.__setattr__(options, "named", frozenset(k for k in kwargs if kwargs[k] is not None))
         # isfile, unlike Path.is_file, also takes URLs that are too long to be file names.
         inputs = [path for path in self._paths(options, "input") if os.path.isfile(path)]  # noqa: PTH113
         files, folders = self._paths(options, "file"), self._paths(options, "folder")

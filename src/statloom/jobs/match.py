@@ -80,7 +80,9 @@ def match(options: MatchOptions) -> MatchResult:
             "These verdicts come from summaries. `features` and `study` also read the values, "
             "and drop near-copies of the response and features that add nothing."
         )
-        return MatchResult(matching.response, matching.verdicts, False, [note])
+        return MatchResult(
+            matching.response, matching.verdicts, False, [note, *matching.library.notes]
+        )
     built = matching.build(options.progress)
     return MatchResult(built.response, built.verdicts, True, built.notes + built.cautions)
 

@@ -142,6 +142,8 @@ class Options:
     """The base of each job's options, which are checked and converted on creation."""
 
     progress: Progress = field(default=silent, kw_only=True, repr=False, compare=False)
+    # The options that the caller named, even if only to give them their defaults.
+    named: frozenset[str] = field(default=frozenset(), init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         for spec in describe(cast(type, type(self))):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from statloom.jobs.options import Options, argument, option, workspace_option
 
@@ -13,6 +13,15 @@ if TYPE_CHECKING:
     from statloom.combine.features import Matching
     from statloom.combine.library import Library
     from statloom.combine.response import Response
+
+
+def years_back_option() -> Any:
+    return option(
+        3,
+        help="How many years old a feature may be; a cube with nothing so recent gives its latest.",
+        minimum=0,
+        maximum=200,
+    )
 
 
 @dataclass(frozen=True)
@@ -32,12 +41,7 @@ class ResponseOptions(Options):
     per: str | None = option(
         None, help="Divide the response by this cube: CUBE or CUBE:DIMENSION=MEMBER."
     )
-    years_back: int = option(
-        3,
-        help="How many years old a feature may be; a cube with nothing so recent gives its latest.",
-        minimum=0,
-        maximum=200,
-    )
+    years_back: int = years_back_option()
     exclude: tuple[str, ...] = option((), help="Leave this cube out.")
     include: tuple[str, ...] = option(
         (), help="Use this cube even if it gives the answer away, or holds only counts."
@@ -49,9 +53,16 @@ class ResponseOptions(Options):
     def response(self, library: Library) -> Response:
         from statloom.combine.response import choose_response
 
-        place = (self.level, self.within)
-        derived = (self.change_from, self.per)
-        return choose_response(library, self.cube, self.period, self.where, *place, *derived)
+        return choose_response(
+            library,
+            self.cube,
+            self.period,
+            self.where,
+            self.level,
+            self.within,
+            self.change_from,
+            self.per,
+        )
 
     def matching(
         self, library: Library | None = None, response: Response | None = None

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from statloom.errors import Conflict
-from statloom.files import to_json, write_atomically
+from statloom.files import replacing, to_json, write_atomically
 
 if TYPE_CHECKING:
     import polars as pl
@@ -59,11 +60,14 @@ class Result(ABC):
 
         contents = {**self.files(), "report.html": self.html(), "result.json": self.to_json()}
         refuse_overwriting(inputs, [Path(folder, name) for name in contents])
-        for name, content in contents.items():
-            if isinstance(content, str | bytes):
-                write_atomically(Path(folder, name), content)
-            else:
-                write_frame(content, Path(folder, name))
+        # None takes its place until all are written, so a full disk cannot mix two results.
+        with ExitStack() as written:
+            for name, content in reversed(contents.items()):
+                scratch = written.enter_context(replacing(Path(folder, name)))
+                if isinstance(content, str | bytes):
+                    write_atomically(scratch, content)
+                else:
+                    write_frame(content, scratch)
 
     def __repr__(self) -> str:
         return self.summary()

@@ -9,6 +9,8 @@ import numpy as np
 # "Far" is beyond the lowest or highest training value by this many standard deviations.
 MARGIN = 1.0
 WILD = 3.0
+# Columns are summarised this many at a time, as each summary copies them.
+BLOCK = 32
 
 
 def is_wild(values: np.ndarray, widths: float = WILD) -> np.ndarray:
@@ -26,6 +28,14 @@ def is_wild(values: np.ndarray, widths: float = WILD) -> np.ndarray:
     return (values < low - reach) | (values > high + reach)
 
 
+def _summaries(X: np.ndarray) -> np.ndarray:
+    X = np.array(X, dtype=np.float64, order="F")
+    for column in X.T:
+        column[is_wild(column, 10)] = np.nan
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        return np.array([each(X, axis=0) for each in (np.nanmin, np.nanmax, np.nanmean, np.nanstd)])
+
+
 @dataclass(frozen=True)
 class Ranges:
     """Each feature's extremes, mean and standard deviation in the training rows."""
@@ -38,12 +48,8 @@ class Ranges:
     @classmethod
     def of(cls, X: np.ndarray) -> Self:
         """One mistyped value would make anything look familiar, so wild ones do not count."""
-        X = np.array(X, dtype=np.float64, order="F")
-        for column in X.T:
-            column[is_wild(column, 10)] = np.nan
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            summaries = (np.nanmin, np.nanmax, np.nanmean, np.nanstd)
-            return cls(*(each(X, axis=0) for each in summaries))
+        blocks = [_summaries(X[:, at : at + BLOCK]) for at in range(0, max(X.shape[1], 1), BLOCK)]
+        return cls(*np.hstack(blocks))
 
     def outside(self, X: np.ndarray) -> np.ndarray:
         """Which cells are far outside the training range. Missing ones are not."""

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 import statloom
 from statloom.errors import Cancelled, Conflict, NewerFormat, Unsuitable
-from tests.small_world import ZONES, noise, put, put_districts, rows
+from tests.small_world import DISTRICTS, ZONES, noise, put, put_districts, rows
 
 CAUSE, DRAG = noise(1), noise(2)
 PRICE = np.exp(12 + 0.5 * CAUSE - 0.3 * DRAG + 0.2 * noise(3))
@@ -158,3 +158,44 @@ def test_the_callback_can_cancel_and_nothing_is_written(tmp_path):
     with pytest.raises(Cancelled):
         statloom.study("price", **QUICK, out=tmp_path / "out", progress=stop)
     assert not (tmp_path / "out").exists()
+
+
+def test_an_option_beside_a_study_file_wins_even_at_its_default(tmp_path, cli):
+    statloom.study("price", **QUICK, seed=5, model="lasso", out=tmp_path)
+
+    assert cli("study", tmp_path / "study.toml", "--json").json["seed"] == 5
+    assert cli("study", tmp_path / "study.toml", "--seed", 0, "--json").json["seed"] == 0
+
+
+def test_noise_about_larger_areas_is_not_named_as_mattering(tmp_path):
+    put_districts(tmp_path)
+    put("worth", rows(CAUSE + np.repeat(noise(5, 12), 10) + 0.2 * noise(6)))
+    for seed in range(20, 30):
+        put(f"dice-{seed}", rows(noise(seed, 12), DISTRICTS))
+
+    explanation = statloom.study("worth", **QUICK, model="lasso").explanation
+
+    assert explanation.drivers[0].lead.summary.id == "cause"
+    assert not any(each.lead.handed_down for each in explanation.drivers)
+    assert explanation.stand_ins
+
+
+def test_an_almost_perfect_fit_carries_a_caution():
+    put("index", rows(0.4 * CAUSE + 0.3 * DRAG + 0.3 * noise(4)))
+
+    cautions = statloom.study("index", **QUICK, model="lasso", exclude="price").cautions
+
+    assert any("almost perfect" in each for each in cautions)
+
+
+def test_a_later_period_is_found_in_files_of_one_year_each(tmp_path):
+    for year, driver in (("2020", noise(5)), ("2021", noise(6))):
+        put(f"jobs-{year}", rows(driver, period=year))
+        put(f"rents-{year}", rows(3 * driver + noise(int(year)), period=year))
+    statloom.study("rents-2020", **QUICK, model="lasso", out=tmp_path)
+
+    later = statloom.predict(tmp_path / "model", period="2021")
+
+    assert later.drift.filter(feature="jobs-2020")["now"].item() == "2021"
+    # The mean absolute value of a standard normal error is 0.8.
+    assert later.against_published["mae"] == pytest.approx(0.8, abs=0.15)

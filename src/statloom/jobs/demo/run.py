@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from statloom.jobs.areas import add_areas
+from statloom.jobs.areas.add import add_areas
 from statloom.jobs.cubes.add import add_cubes
 from statloom.jobs.job import job
 from statloom.jobs.options import Options, jobs_option, option, seed_option

@@ -12,6 +12,7 @@ from statloom.combine.enrich import typed_period
 from statloom.combine.feature import Feature
 from statloom.combine.library import Library
 from statloom.combine.parents import positions
+from statloom.combine.provenance import undated
 from statloom.combine.response import Response
 from statloom.cubes.period import Period
 from statloom.cubes.period_labels import find_period
@@ -193,15 +194,22 @@ def _in_period(library: Library, study: StudyOptions, trained: Response, typed: 
     """The same response in another period, with no values if that one is not published yet."""
     if trained.summary is None or trained.period is None or trained.known_by is None:
         raise Unsuitable("The study's response states no period, so there is no other to predict.")
-    periods = trained.summary.periods.values()
+    editions = [each for each in library.summaries if undated(each.id) == undated(study.cube)]
+    periods = [period for each in (trained.summary, *editions) for period in each.periods.values()]
     period = find_period(typed, periods) or typed_period(typed)
     end = period.end - (trained.period.end - trained.known_by.end)
     # A change is predicted over the same span as before, from that span's start.
     start = next((p for p in periods if abs(p.end - end) <= timedelta(days=3)), None)
     known_by = start or Period(end, end, end.isoformat())
     since = known_by.label if study.change_from else None
+    cube = next(
+        (each.id for each in (trained.summary, *editions) if period in each.periods.values()),
+        study.cube,
+    )
     try:
-        response = replace(study, period=period.label, change_from=since).response(library)
+        response = replace(study, cube=cube, period=period.label, change_from=since).response(
+            library
+        )
     except (NotFound, Unsuitable):
         nothing = np.full(len(trained.areas), np.nan)
         title = trained.title.replace(trained.known_by.label, since) if since else trained.title
@@ -221,14 +229,15 @@ def _editions(
     stored: Sequence[Mapping[str, Any]], available: Sequence[Feature], known_by: Period | None
 ) -> list[Feature | None]:
     """For each of the model's features, the edition that is now as old as its own was then."""
-    by_series: dict[str, list[Feature]] = {}
+    by_series: dict[tuple[str, str], list[Feature]] = {}
     for feature in available:
-        by_series.setdefault(feature.series, []).append(feature)
+        by_series.setdefault(_across_files(feature.series), []).append(feature)
     editions = [
         min(
-            by_series.get(wanted["series"], ()),
+            by_series.get(_across_files(wanted["series"]), ()),
             key=lambda each: (
                 abs(age_in_days(each, known_by) - wanted["age_in_days"]),
+                each.series != wanted["series"],
                 each.slice.period != wanted["period"],
             ),
             default=None,
@@ -243,6 +252,12 @@ def _editions(
             "Add those cubes, or run the study again."
         )
     return editions
+
+
+def _across_files(series: str) -> tuple[str, str]:
+    """What crime-2019 and crime-2020 share, where each edition came as a file of its own."""
+    cube, _, what = series.partition(": ")
+    return undated(cube), what
 
 
 def _parents(stored: Sequence[Mapping[str, Any]], response: Response) -> np.ndarray:

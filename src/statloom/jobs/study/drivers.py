@@ -6,18 +6,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from statloom.combine.conversions import Way
 from statloom.combine.feature import Feature
 from statloom.cubes.kinds import Kind, words
+from statloom.jobs.study.larger_areas import may_fit_by_chance
 from statloom.jobs.study.problem import Problem
-from statloom.modelling.areas.model import (
-    HUGE,
-    MOST_FEATURES_IF_HUGE,
-    AreaModel,
-    new_lasso,
-    outcomes,
-    prepared,
-)
+from statloom.modelling.areas.model import AreaModel, new_lasso, outcomes, prepared
 from statloom.modelling.explain import group_contributions, importance, similar_groups
 from statloom.modelling.linear import LinearModel
 from statloom.progress import Progress
@@ -28,6 +21,7 @@ WORK_BUDGET = 2e11
 LOGISTIC_WORK_BUDGET = 2e7
 STABLE = 0.8
 MOST_KEPT = 30
+SURROUNDINGS = "The surrounding areas"
 
 
 @dataclass(frozen=True)
@@ -56,9 +50,8 @@ class Driver:
     @property
     def _ending(self) -> str:
         """A parent's value must not be quoted as the area's own."""
-        way = self.lead.conversion
-        handed_down = f", by {way.source.level}" if way and way.way is Way.HAND_DOWN else ""
-        return self.lead.suffix + handed_down
+        way = self.lead.handed_down
+        return self.lead.suffix + (f", by {way.source.level}" if way else "")
 
     @property
     def short_label(self) -> str:
@@ -87,7 +80,9 @@ class Driver:
 class Explanation:
     lasso: Any
     drivers: list[Driver]
-    # Each feature's group, and the label of each group.
+    # The larger areas' features that the Lasso uses, though they may fit by chance.
+    stand_ins: list[Feature]
+    # Each feature's group, and the label of each group. The last is the surroundings.
     group_of: np.ndarray
     group_labels: list[str]
     dataset_shares: np.ndarray
@@ -95,8 +90,7 @@ class Explanation:
 
 
 def affordable_repeats(problem: Problem) -> int:
-    n, p = problem.areas.X.shape
-    p = min(p, MOST_FEATURES_IF_HUGE) if n * p >= HUGE else p
+    n, p = len(problem.known), problem.areas.n_usable
     n_classes = problem.areas.objective.n_classes
     share = (
         LOGISTIC_WORK_BUDGET / (n * p * (n_classes - 1))
@@ -129,6 +123,10 @@ def explain(
     correlations = ((targets - targets.mean(axis=0)) / targets.std(axis=0)).T @ standard / len(Z)
     coefficients = np.atleast_2d(lasso.coef_) * spread
 
+    by_chance = may_fit_by_chance(features, problem.known, Z, targets, parts)
+    stand_ins = [features[at] for at in np.flatnonzero(by_chance & coefficients.any(axis=0))]
+    parts = parts * ~by_chance
+
     group_of, leads = _groups(features, standard, importance(parts))
     grouped = group_contributions(parts, group_of, len(leads))
     shares = _shares(importance(grouped))
@@ -160,9 +158,9 @@ def explain(
         parts, problem.dataset_of[columns], len(problem.built.cubes_used)
     )
     strongest = np.abs(coefficients).argmax(axis=0), np.arange(Z.shape[1])
-    # A huge study's unpromising features form one last group, for the folds that did use them.
+    # A huge study's unpromising features form a group, for the folds that did use them.
     every_group = np.full(len(problem.built.features), len(leads))
-    every_group[columns] = group_of
+    every_group[columns] = np.where(by_chance, len(leads) + 1, group_of)
     table = {
         "feature": [feature.name for feature in features],
         "cube": [feature.summary.id for feature in features],
@@ -174,8 +172,9 @@ def explain(
     return Explanation(
         lasso=lasso,
         drivers=sorted((each for each in drivers if each.share > 0), key=lambda each: -each.share),
+        stand_ins=stand_ins,
         group_of=every_group,
-        group_labels=[*(each.label for each in drivers), "Other features"],
+        group_labels=[*(each.label for each in drivers), "Other features", SURROUNDINGS],
         dataset_shares=_shares(importance(by_dataset)),
         coefficients=pl.DataFrame(table).sort(
             pl.col("coefficient").abs(), descending=True, maintain_order=True

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from statloom.jobs.study.problem import Problem, Scale
+from statloom.modelling.areas.contributions import Contributions
 from statloom.modelling.areas.validation import Validation
 from statloom.modelling.evaluation import ClassEvaluation, RegressionEvaluation
 from statloom.modelling.intervals import Intervals, held_out_bounds
@@ -26,7 +27,7 @@ class Predictions:
 
     frame: pl.DataFrame
     raw: np.ndarray
-    contributions: np.ndarray
+    contributions: Contributions
     intervals: Intervals | None
 
 
@@ -38,7 +39,9 @@ def predict_areas(problem: Problem, validation: Validation, confidence: float) -
         order = np.argsort(np.concatenate([known, unknown]))
         given = problem.X[unknown], problem.parent_codes[unknown]
         raw = np.concatenate([raw, final.raw(*given)])[order]
-        contributions = np.concatenate([contributions, final.contributions(*given)])[order]
+        contributions = Contributions.joined(
+            [contributions, final.contributions(*given)], [known, unknown]
+        )
     cases, groups = cases_behind(response.cases, response.published), problem.main_parents
     intervals, bounds = None, None
     if not response.classes:

@@ -77,8 +77,9 @@ class Problem:
         """The areas that have a published value."""
         response, n_classes = self.response, len(self.response.classes)
         objective = Objective("classes", n_classes) if n_classes else SQUARED
+        every = np.arange(len(self.X))
         published = Areas(
-            self.X, response.values, self.parent_codes, objective, response.cases
+            self.X, every, response.values, self.parent_codes, objective, response.cases
         ).rows(self.known)
         y = published.y.astype(int) if n_classes else self.scale.to_model(published.y)
         return replace(published, y=y)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from statloom.cubes.kinds import Kind
 from statloom.errors import listing
 from statloom.jobs.match import response_facts
 from statloom.jobs.result import Result
@@ -20,12 +21,14 @@ from statloom.jobs.study.predictions import Evaluation, Predictions, evaluate
 from statloom.jobs.study.problem import Problem
 from statloom.jobs.study.saved import saved_study
 from statloom.modelling.areas.validation import Validation
+from statloom.modelling.evaluation import RegressionEvaluation
 from statloom.modelling.saved import MODEL_FILE, model_json
 from statloom.modelling.scores import Scores
 from statloom.report import wording
 from statloom.report.evaluation import headline
 
 FEW_AREAS = 60
+NEARLY_PERFECT = 0.99
 LONGEST_CONDITIONS = 210
 
 
@@ -92,7 +95,7 @@ class StudyResult(Result):
     @cached_property
     def cautions(self) -> list[str]:
         """What a reader must know before quoting the result."""
-        n_areas, n_features = self.problem.areas.X.shape
+        n_areas, n_features = self.problem.areas.shape
         cautions = list(self.problem.built.cautions)
         if n_areas < FEW_AREAS:
             cautions.append(
@@ -106,6 +109,11 @@ class StudyResult(Result):
                 "began high by chance tends to fall back, which the model will find even where "
                 "areas are not really converging."
             )
+        if self._is_nearly_perfect:
+            cautions.append(
+                "The predictions are almost perfect, which separate statistics hardly ever are. "
+                "Check that the response is not worked out from the features that matter most."
+            )
         if self.evaluation.informative:
             cautions += [
                 f"{each.title} alone predicts far better than all other datasets together. Check "
@@ -114,6 +122,17 @@ class StudyResult(Result):
                 if each.stands_out
             ]
         return cautions
+
+    @property
+    def _is_nearly_perfect(self) -> bool:
+        evaluation = self.evaluation
+        # Counts rise together with the size of an area, however unrelated they are.
+        comparable = self.problem.response.kind is not Kind.COUNT
+        return (
+            comparable
+            and isinstance(evaluation, RegressionEvaluation)
+            and evaluation.explained > NEARLY_PERFECT
+        )
 
     def remarks(self) -> Sequence[str]:
         problem = self.problem
@@ -132,6 +151,12 @@ class StudyResult(Result):
             notes.append(
                 f"The study is large, so each fit uses the {self.coefficients.height:,} features "
                 "that correlate best with the response in its own training areas."
+            )
+        if stand_ins := self.explanation.stand_ins:
+            notes.append(
+                "Some features of larger areas help only by telling those areas apart, as any "
+                "figures would. They are counted with the surroundings, and not named as "
+                f"mattering: {listing(dict.fromkeys(each.series for each in stand_ins), 5)}."
             )
         if gaps := int(np.isnan(problem.X).sum()):
             notes.append(

@@ -40,11 +40,13 @@ def study(options: StudyOptions) -> StudyResult:
             f"{drivers.USUAL_REPEATS}. --repeats sets the number."
         )
     options = replace(options, repeats=repeats)
-    run = (options.seed, options.jobs or cpu_count(), options.progress)
+    seed, jobs, progress = options.seed, options.jobs or cpu_count(), options.progress
     with threadpool_limits(1):
-        validation = validate(problem.areas, problem.dataset_of, options.model, *run)
+        validation = validate(
+            problem.areas, problem.dataset_of, options.model, seed, jobs, progress
+        )
         rule = drivers.explaining_rule(validation.final.lasso)
-        explanation = drivers.explain(problem, rule, repeats, *run)
+        explanation = drivers.explain(problem, rule, repeats, seed, jobs, progress)
     return StudyResult(
         options=options,
         problem=problem,

@@ -11,14 +11,13 @@ from statloom.jobs.study.problem import Problem
 from statloom.jobs.study.study_file import choices_of
 from statloom.modelling.areas.validation import Validation
 from statloom.modelling.drift import Ranges
-from statloom.modelling.explain import importance
 
 
 def saved_study(
     options: StudyOptions, problem: Problem, validation: Validation, predictions: Predictions
 ) -> dict[str, Any]:
     response = problem.response
-    weights = importance(validation.contributions)
+    weights = validation.contributions.importance(len(problem.built.features))
     return {
         "study": choices_of(options) | {"period": response.period and response.period.label},
         "level": response.target.level,
@@ -31,13 +30,13 @@ def saved_study(
                 "age_in_days": age_in_days(feature, response.known_by),
                 "importance": weight,
             }
-            for feature, weight in zip(problem.built.features, weights.tolist(), strict=False)
+            for feature, weight in zip(problem.built.features, weights.tolist(), strict=True)
         ],
         "parents": [
             {"level": each.level, "keys": each.keys, "names": each.names}
             for each in problem.parents
         ],
-        "ranges": Ranges.of(problem.areas.X).to_dict(),
+        "ranges": Ranges.of(problem.areas.features()).to_dict(),
         "intervals": predictions.intervals and predictions.intervals.to_dict(),
         "model": validation.final.chosen.to_dict(),
     }

@@ -45,15 +45,14 @@ def open_study(options: StudyOptions) -> tuple[StudyOptions, Library]:
     if not options.cube.lower().endswith(".toml"):
         return options, Library(Workspace.open(options.workspace))
     document = _read(Path(options.cube))
-    specs = {spec.name: spec for spec in describe(StudyOptions)}
-    for name in document["study"].keys() - specs.keys():
-        raise Unreadable(f"{options.cube} has no option {name!r}. {choices_hint(name, specs)}")
+    known = [spec.name for spec in describe(StudyOptions)]
+    for name in document["study"].keys() - known:
+        raise Unreadable(f"{options.cube} has no option {name!r}. {choices_hint(name, known)}")
     # What is given beside the file wins over it.
     recorded = {
         name: value
         for name, value in document["study"].items()
-        if name not in NOT_RECORDED
-        and (name == "cube" or getattr(options, name) == specs[name].coerce(specs[name].default))
+        if name == "cube" or name not in (*NOT_RECORDED, *options.named)
     }
     path, options = options.cube, replace(options, **recorded)
     workspace = Workspace.open(options.workspace)

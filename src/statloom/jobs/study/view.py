@@ -12,12 +12,11 @@ from statloom.jobs.match import verdict_word
 from statloom.jobs.study import checks
 from statloom.jobs.study.drivers import Driver
 from statloom.jobs.study.result import StudyResult
-from statloom.modelling.explain import group_contributions, top_reasons
+from statloom.modelling.explain import top_reasons
 from statloom.report import charts, maps, wording
 from statloom.report.evaluation import EvaluationView
 
 MOST_DRIVERS = 12
-SURROUNDINGS = "The surrounding areas"
 MODEL_NAMES = {
     "lasso": "the Lasso",
     "lasso with surroundings": "the Lasso, with averages of the surrounding areas",
@@ -173,9 +172,8 @@ class StudyView:
     def _reasons(self) -> tuple[np.ndarray, list[str]]:
         """Each area's contributions by group of features, to its value or its likeliest class."""
         explanation, predicted = self.result.explanation, self.result.predicted
-        labels = [*explanation.group_labels, SURROUNDINGS]
-        group_of = np.append(explanation.group_of, len(labels) - 1)
-        grouped = group_contributions(predicted.contributions, group_of, len(labels))
+        labels = explanation.group_labels
+        grouped = predicted.contributions.by_group(explanation.group_of, len(labels))
         if grouped.ndim == 3:
             grouped = grouped[np.arange(len(grouped)), predicted.raw.argmax(axis=1)]
         elif self.is_classes:

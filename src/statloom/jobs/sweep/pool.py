@@ -1,6 +1,6 @@
 """The features that all of a sweep's responses share, and which of them each may use."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
@@ -10,11 +10,11 @@ from threadpoolctl import threadpool_limits
 
 from statloom.combine import provenance, selection
 from statloom.combine.areas import Target
-from statloom.combine.conversions import Way
 from statloom.combine.feature import Feature
 from statloom.combine.features import FeatureSet
 from statloom.combine.leaks import value_leaks
 from statloom.combine.library import Library
+from statloom.combine.parents import parent_levels
 from statloom.combine.response import Response
 from statloom.cubes.area_codes import Place
 from statloom.cubes.kinds import Kind
@@ -29,6 +29,8 @@ FOLDS = 5
 # For each response, a fold's training areas pick this many features by their correlation.
 MOST_SCREENED = 200
 FEWEST_AREAS = 20
+# With fewer larger areas than this, too little is left to learn from when some are held out.
+FEWEST_REGIONS = 10
 
 
 def choose_areas(library: Library, period: Period, level: str | None, within: str | None) -> Target:
@@ -56,11 +58,8 @@ def choose_areas(library: Library, period: Period, level: str | None, within: st
     name = max(values, key=values.__getitem__)
     keys = widest[name]
     if within:
-        keys = sorted(
-            selection.inside(library.geography, [Place(k, name) for k in keys], within, "--within")[
-                1
-            ]
-        )
+        places = [Place(key, name) for key in keys]
+        keys = sorted(selection.inside(library.geography, places, within, "--within")[1])
     return Target(name, keys, library.geography)
 
 
@@ -68,6 +67,15 @@ class Pool:
     def __init__(self, built: FeatureSet, only: Sequence[str], seed: int) -> None:
         self.built, self.seed = built, seed
         self.responses = _responses(built, only)
+        levels = parent_levels(built.response.target)
+        self.regions = next((each for each in levels if len(each.keys) >= FEWEST_REGIONS), None)
+        every = np.arange(len(built.response.areas))
+        self._region_of = self.regions.of_area if self.regions else every
+        # A still larger area's figures would name it on both sides of every fold.
+        fewest = len(self.regions.keys) if self.regions else FEWEST_REGIONS
+        self._fine_enough = np.array(
+            [not f.handed_down or len(f.handed_down.source.keys) >= fewest for f in built.features]
+        )
         self._ids = np.array([feature.summary.id for feature in built.features], object)
         self._ends = np.array([_end(feature) for feature in built.features])
         self._summaries = list(dict.fromkeys(feature.summary for feature in built.features))
@@ -78,6 +86,7 @@ class Pool:
         response = self._as_response(feature)
         left_out = {s.id for s in self._summaries if provenance.leak_of_cube(s, response)}
         allowed = ~np.isin(self._ids, list(left_out)) & (self._ends <= _end(feature))
+        allowed &= self._fine_enough
         picked = []
         for _, _, strengths in self._folds:
             ranked = np.argsort(-strengths[at], kind="stable")
@@ -87,7 +96,9 @@ class Pool:
         leaks = {*value_leaks(suspects, response)}
         leaks |= {f for f in suspects if provenance.derivation(response, *f.meaning.texts)}
         leaking = {(f.summary, f.meaning.indicator) for f in leaks}
-        union = union[[(f.summary, f.meaning.indicator) not in leaking for f in suspects]]
+        union = union[
+            np.array([(f.summary, f.meaning.indicator) not in leaking for f in suspects], bool)
+        ]
         folds = []
         for (is_test, preparation, _), columns in zip(self._folds, picked, strict=True):
             kept = np.intersect1d(columns, union)
@@ -95,8 +106,17 @@ class Pool:
                 SharedFold(is_test, np.searchsorted(union, kept), preparation.select(kept))
             )
         left_out = (left_out | {f.summary.id for f in leaks}) - {feature.summary.id}
-        data = (self._X[:, union], feature.values, wants_log(feature.values), self._ids[union])
-        return partial(_study_one, sorted(left_out), *data, folds, self.seed)
+        study = partial(
+            relate,
+            X=self._X[:, union],
+            values=feature.values,
+            log=wants_log(feature.values),
+            dataset_of=self._ids[union],
+            regions=self._region_of,
+            folds=folds,
+            seed=self.seed,
+        )
+        return partial(_on_one_thread, study, sorted(left_out))
 
     @cached_property
     def _X(self) -> np.ndarray:
@@ -109,7 +129,7 @@ class Pool:
             [np.log(f.values) if wants_log(f.values) else f.values for f in self.responses]
         )
         folds = []
-        for train, test in make_folds(len(self._X), FOLDS, self.seed):
+        for train, test in make_folds(len(self._X), FOLDS, self.seed, self._region_of):
             centred = np.nan_to_num(Y[:, train] - np.nanmean(Y[:, train], axis=1, keepdims=True))
             seen = self._X[train]
             preparation = AreaPreparation.of(seen)
@@ -138,10 +158,10 @@ class Pool:
         )
 
 
-def _study_one(left_out: list[str], *arguments: Any) -> dict[str, Any]:
+def _on_one_thread(study: Callable[[], dict[str, Any]], left_out: list[str]) -> dict[str, Any]:
     # One thread gives the same last digits here and on a cluster's workers.
     with threadpool_limits(1):
-        return relate(*arguments) | {"left_out": left_out}
+        return study() | {"left_out": left_out}
 
 
 def _end(feature: Feature) -> int:
@@ -160,7 +180,7 @@ def _responses(built: FeatureSet, only: Sequence[str]) -> list[Feature]:
             period
             and period.end.year == year
             and (not only or feature.summary.id in only)
-            and not (feature.conversion and feature.conversion.way is Way.HAND_DOWN)
+            and not feature.handed_down
             and len(known) >= FEWEST_AREAS
             and len(np.unique(known)) > 2
         ):

@@ -9,6 +9,7 @@ import polars as pl
 
 from statloom.combine.feature import Feature
 from statloom.combine.features import FeatureSet
+from statloom.combine.parents import ParentLevel
 from statloom.jobs.result import Result
 from statloom.modelling.areas.relations import adjusted
 from statloom.report import wording
@@ -34,6 +35,8 @@ class SweepResult(Result):
 
     built: FeatureSet
     indicators: Sequence[Feature]
+    # The larger areas that were held out whole, if any are known.
+    regions: ParentLevel | None
     outcomes: Sequence[Mapping[str, Any]]
     false_discoveries: float
     n_resumed: int
@@ -104,10 +107,11 @@ class SweepResult(Result):
         )
 
     def remarks(self) -> Sequence[str]:
-        resumed = (
-            f"{wording.count(self.n_resumed, 'indicator')} carried over from an interrupted run."
-        )
-        return [*self.built.notes, *([resumed] if self.n_resumed else [])]
+        notes = list(self.built.notes)
+        if self.n_resumed:
+            carried = wording.count(self.n_resumed, "indicator")
+            notes.append(f"{carried} carried over from an interrupted run.")
+        return notes
 
     def overview(self) -> pl.DataFrame:
         return self.links_for_people().head(10)
@@ -158,6 +162,7 @@ class SweepResult(Result):
             "level": shared.target.level,
             "period": shared.period and shared.period.label,
             "n_areas": len(shared.areas),
+            "held_out_by": self.regions and self.regions.level,
             "n_features": len(self.built.features),
             "n_responses": len(self.indicators),
             "cubes_used": self.built.cubes_used,

@@ -22,6 +22,7 @@ from statloom.jobs.options import (
     seed_option,
     workspace_option,
 )
+from statloom.jobs.response_options import years_back_option
 from statloom.parallel import run_all
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ class SweepOptions(Options):
     within: str | None = option(None, help="Use only the areas inside this one.")
     only: tuple[str, ...] = option((), help="Predict only this cube's indicators.")
     exclude: tuple[str, ...] = option((), help="Leave this cube out.")
-    years_back: int = option(3, help="How many years old a feature may be.", minimum=0, maximum=200)
+    years_back: int = years_back_option()
     false_discoveries: float = option(
         0.05, help="The share of reported links that may be chance.", minimum=0.0001, maximum=0.5
     )
@@ -94,7 +95,9 @@ def sweep(options: SweepOptions) -> SweepResult:
             options.progress("Studying each indicator", len(found), len(paths))
     shutil.rmtree(folder, ignore_errors=True)
     outcomes = [found[at] for at in range(len(paths))]
-    return SweepResult(pool.built, pool.responses, outcomes, options.false_discoveries, n_resumed)
+    return SweepResult(
+        pool.built, pool.responses, pool.regions, outcomes, options.false_discoveries, n_resumed
+    )
 
 
 def _fingerprint(pool: Pool) -> str:
@@ -102,6 +105,8 @@ def _fingerprint(pool: Pool) -> str:
     digest = hashlib.sha256(
         to_json([version("statloom"), pool.seed, [f.name for f in pool.responses]]).encode()
     )
+    if pool.regions:
+        digest.update(pool.regions.of_area.tobytes())
     for feature in pool.built.features:
         digest.update(feature.name.encode())
         digest.update(feature.values.tobytes())

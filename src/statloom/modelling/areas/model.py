@@ -1,11 +1,13 @@
 """Fit the Lasso, boosted trees and their blend to some areas, and keep what inner folds prefer."""
 
 from dataclasses import dataclass, replace
+from math import prod
 from typing import Any, Self
 
 import numpy as np
 
 from statloom.learn.lasso import LassoCV, LogisticLassoCV
+from statloom.modelling.areas.contributions import Contributions
 from statloom.modelling.areas.surroundings import Surroundings
 from statloom.modelling.blend import Model, Trial, choose
 from statloom.modelling.linear import LinearModel
@@ -26,9 +28,11 @@ SCREENING_ROWS = 5000
 
 @dataclass(frozen=True)
 class Areas:
-    """The arrays of a study. `y` is on the model's scale, or holds class codes."""
+    """Some of a study's areas. `y` is on the model's scale, or holds class codes."""
 
-    X: np.ndarray
+    # Every area's features, shared by all folds, and the rows of it that are these areas.
+    all_features: np.ndarray
+    positions: np.ndarray
     y: np.ndarray
     parents: np.ndarray
     objective: Objective
@@ -36,14 +40,39 @@ class Areas:
     cases: np.ndarray | None = None
 
     def rows(self, rows: np.ndarray) -> Self:
-        cases = None if self.cases is None else self.cases[rows]
         return replace(
-            self, X=self.X[rows], y=self.y[rows], parents=self.parents[rows], cases=cases
+            self,
+            positions=self.positions[rows],
+            y=self.y[rows],
+            parents=self.parents[rows],
+            cases=None if self.cases is None else self.cases[rows],
         )
+
+    def sample(self, most: int) -> Self:
+        return self.rows(np.arange(0, len(self.y), len(self.y) // most + 1))
+
+    def features(self, columns: np.ndarray | None = None) -> np.ndarray:
+        """A copy of these areas' features, or of some columns of them."""
+        return (self.all_features if columns is None else self.all_features[:, columns])[
+            self.positions
+        ]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.y), self.all_features.shape[1]
+
+    @property
+    def is_huge(self) -> bool:
+        return prod(self.shape) >= HUGE
+
+    @property
+    def n_usable(self) -> int:
+        """How many features any one fit may use."""
+        return min(self.shape[1], MOST_FEATURES_IF_HUGE) if self.is_huge else self.shape[1]
 
     @property
     def n_folds(self) -> int:
-        return 10 if self.X.size < HUGE else 5
+        return 5 if self.is_huge else 10
 
     @property
     def strata(self) -> np.ndarray | None:
@@ -67,13 +96,11 @@ class AreaModel:
     def raw(self, X: np.ndarray, parents: np.ndarray) -> np.ndarray:
         return self.model.raw(self.design(X, parents))
 
-    def contributions(self, X: np.ndarray, parents: np.ndarray) -> np.ndarray:
-        """A column for each feature of X, and a last one for the surroundings together."""
+    def contributions(self, X: np.ndarray, parents: np.ndarray) -> Contributions:
         parts, n_own = self.model.contributions(self.design(X, parents)), len(self.features)
-        whole = np.zeros((*parts.shape[:-1], X.shape[1] + 1), np.float32)
-        whole[..., self.features] = parts[..., :n_own]
-        whole[..., -1] = parts[..., n_own:].sum(axis=-1)
-        return whole
+        surroundings = parts[..., n_own:].sum(axis=-1, keepdims=True)
+        together = np.concatenate([parts[..., :n_own], surroundings], axis=-1, dtype=np.float32)
+        return Contributions(self.features, together)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -110,13 +137,13 @@ def new_lasso(objective: Objective, **settings: Any) -> Any:
 
 def prepared(areas: Areas) -> tuple[np.ndarray, AreaPreparation, np.ndarray]:
     """The columns that the Lasso may use, their preparation, and their prepared values."""
-    X, columns = areas.X, np.arange(areas.X.shape[1])
-    if X.size >= HUGE and len(columns) > MOST_FEATURES_IF_HUGE:
-        sample = areas.rows(np.arange(0, len(X), len(X) // SCREENING_ROWS + 1))
-        Z = AreaPreparation.of(sample.X).apply(sample.X)
-        pull = _pull(Z, outcomes(sample.y, areas.objective))
-        columns = np.sort(np.argsort(-pull, kind="stable")[:MOST_FEATURES_IF_HUGE])
-        X = X[:, columns]
+    columns = np.arange(areas.shape[1])
+    if areas.n_usable < len(columns):
+        sample = areas.sample(SCREENING_ROWS)
+        X = sample.features()
+        pull = _pull(AreaPreparation.of(X).apply(X), outcomes(sample.y, areas.objective))
+        columns = np.sort(np.argsort(-pull, kind="stable")[: areas.n_usable])
+    X = areas.features(columns)
     preparation = AreaPreparation.of(X)
     return columns, preparation, preparation.apply(X)
 

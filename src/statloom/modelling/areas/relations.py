@@ -34,23 +34,28 @@ def relate(
     values: np.ndarray,
     log: bool,
     dataset_of: np.ndarray,
+    regions: np.ndarray,
     folds: Sequence[SharedFold],
     seed: int,
 ) -> dict[str, Any]:
-    """Out-of-fold scores, and the evidence for each dataset that every fold's Lasso used."""
+    """Out-of-fold scores, and the evidence for each dataset that every fold's Lasso used.
+
+    Areas with the same number in `regions` are neighbours, and count as one piece of evidence.
+    """
     known = ~np.isnan(values)
     X, y = X[known], np.log(values[known]) if log else values[known]
+    regions = np.unique(regions[known], return_inverse=True)[1]
     predicted, guess = np.empty(len(y)), np.empty(len(y))
     alone: dict[str, np.ndarray] = {}
     without: dict[str, np.ndarray] = {}
     for fold in folds:
         test, own = fold.is_test[known], dataset_of[fold.columns]
-        guess[test] = predicted[test] = y[~test].mean()
-        if not test.any() or not len(own):
+        guess[test] = predicted[test] = (y if test.all() else y[~test]).mean()
+        if not test.any() or not len(own) or len(np.unique(regions[~test])) < 2:
             continue
         Z = fold.preparation.apply(X[:, fold.columns])
         seen, unseen = Z[~test], Z[test]
-        lasso = LassoCV(INNER_FOLDS, random_state=seed).fit(seen, y[~test])
+        lasso = LassoCV(INNER_FOLDS, random_state=seed).fit(seen, y[~test], regions[~test])
         linear = LinearModel.of(lasso, seen)
         predicted[test] = linear.raw(unseen)
         weights = np.abs(lasso.coef_) * seen.std(axis=0)
@@ -66,7 +71,8 @@ def relate(
 
     def gain(worse: np.ndarray, better: np.ndarray) -> dict[str, float]:
         saved = (y - worse) ** 2 - (y - better) ** 2
-        return {"share": float(saved.mean() / np.mean((y - guess) ** 2)), "p": _p_value(saved)}
+        p = _p_value(np.bincount(regions, saved) / np.bincount(regions))
+        return {"share": float(saved.mean() / np.mean((y - guess) ** 2)), "p": p}
 
     in_units = np.exp if log else np.asarray
     return {
@@ -84,7 +90,7 @@ def relate(
 
 def _p_value(saved: np.ndarray) -> float:
     """One-sided paired t-test that the loss saved is above zero."""
-    spread = saved.std(ddof=1) / np.sqrt(len(saved))
+    spread = saved.std(ddof=1) / np.sqrt(len(saved)) if len(saved) > 1 else 0
     return float(stdtr(len(saved) - 1, -saved.mean() / spread)) if spread > 0 else 1.0
 
 

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from statloom.modelling.areas.ablation import Ablation, ablate
+from statloom.modelling.areas.contributions import Contributions
 from statloom.modelling.areas.model import Areas, Fitted, fit_areas, nearness_to_model, outcomes
 from statloom.modelling.linear import LinearModel
 from statloom.modelling.splits import Split, fold_numbers, make_folds
@@ -33,7 +34,7 @@ class Validation:
     raw: np.ndarray
     lasso_raw: np.ndarray
     baseline_raw: np.ndarray
-    contributions: np.ndarray
+    contributions: Contributions
     # The name of the model that each fold chose.
     choices: list[str]
     # For each dataset, the Lasso's predicted outcomes with it alone, and without it. Then with all.
@@ -42,6 +43,18 @@ class Validation:
     together: np.ndarray
     # With whole main parents left out, where there are enough of them.
     region_raw: np.ndarray | None
+
+
+@dataclass(frozen=True)
+class Fold:
+    """What a model fitted to the other folds says of one fold's areas."""
+
+    choice: str
+    raw: np.ndarray
+    lasso_raw: np.ndarray
+    baseline_raw: np.ndarray
+    contributions: Contributions
+    ablation: Ablation
 
 
 def validate(
@@ -55,23 +68,25 @@ def validate(
     tasks += [partial(_region_fold, areas, split, wanted, seed) for split in regions]
     done: list[Any] = []
     progress("Cross-validating", 0, len(tasks))
-    # Each fold holds its own copy of the features.
-    threads = min(jobs, max(int(4e8 / areas.X.size), 1))
+    # Each fit holds a few copies of the features that it may use.
+    threads = min(jobs, max(int(2e8 / (n * areas.n_usable)), 1))
     for outcome in run_all(tasks, threads):
         done.append(outcome)
         progress("Cross-validating", len(done), len(tasks))
-    final, folds, by_region = done[0], done[1 : len(splits) + 1], done[len(splits) + 1 :]
-    arrays = {
-        name: _in_order([fold[name] for fold in folds], splits)
-        for name in folds[0]
-        if name != "name"
-    }
+    folds: list[Fold] = done[1 : len(splits) + 1]
+    tests = [test for _, test in splits]
     return Validation(
-        final=final,
+        final=done[0],
         fold=fold_numbers(splits, n),
-        choices=[fold["name"] for fold in folds],
-        region_raw=_in_order(by_region, regions) if regions else None,
-        **arrays,
+        raw=_in_order([fold.raw for fold in folds], splits),
+        lasso_raw=_in_order([fold.lasso_raw for fold in folds], splits),
+        baseline_raw=_in_order([fold.baseline_raw for fold in folds], splits),
+        contributions=Contributions.joined([fold.contributions for fold in folds], tests),
+        choices=[fold.choice for fold in folds],
+        alone=_in_order([fold.ablation.alone for fold in folds], splits),
+        without=_in_order([fold.ablation.without for fold in folds], splits),
+        together=_in_order([fold.ablation.together for fold in folds], splits),
+        region_raw=_in_order(done[len(splits) + 1 :], regions) if regions else None,
     )
 
 
@@ -92,31 +107,29 @@ def _region_splits(areas: Areas, seed: int) -> list[Split]:
 
 
 def _region_fold(areas: Areas, split: Split, wanted: str, seed: int) -> np.ndarray:
-    train, test = split
-    return fit_areas(areas.rows(train), wanted, seed).chosen.raw(areas.X[test], areas.parents[test])
+    training, tested = map(areas.rows, split)
+    return fit_areas(training, wanted, seed).chosen.raw(tested.features(), tested.parents)
 
 
-def _fold(
-    areas: Areas, split: Split, dataset_of: np.ndarray, wanted: str, seed: int
-) -> dict[str, Any]:
-    training, tested = areas.rows(split[0]), areas.rows(split[1])
-    fitted = fit_areas(training, wanted, seed)
+def _fold(areas: Areas, split: Split, dataset_of: np.ndarray, wanted: str, seed: int) -> Fold:
+    training, tested = map(areas.rows, split)
+    fitted, X = fit_areas(training, wanted, seed), tested.features()
     constant = areas.objective.constant(training.y)
-    return {
-        "name": fitted.chosen.name,
-        "raw": fitted.chosen.raw(tested.X, tested.parents),
-        "lasso_raw": fitted.lasso.raw(tested.X, tested.parents),
-        "baseline_raw": np.broadcast_to(constant, (len(tested.y), *constant.shape)),
-        "contributions": fitted.chosen.contributions(tested.X, tested.parents),
-        **vars(_by_dataset(fitted, training, tested.X, dataset_of)),
-    }
+    return Fold(
+        choice=fitted.chosen.name,
+        raw=fitted.chosen.raw(X, tested.parents),
+        lasso_raw=fitted.lasso.raw(X, tested.parents),
+        baseline_raw=np.broadcast_to(constant, (len(X), *constant.shape)),
+        contributions=fitted.chosen.contributions(X, tested.parents),
+        ablation=_by_dataset(fitted, training.sample(MOST_ROWS), X, dataset_of),
+    )
 
 
 def _by_dataset(
     fitted: Fitted, training: Areas, X_test: np.ndarray, dataset_of: np.ndarray
 ) -> Ablation:
-    training = training.rows(np.arange(0, len(training.y), len(training.y) // MOST_ROWS + 1))
-    seen, unseen = (fitted.lasso.design(X, training.parents) for X in (training.X, X_test))
+    seen = fitted.lasso.preparation.apply(training.features(fitted.lasso.features))
+    unseen = fitted.lasso.preparation.apply(X_test[:, fitted.lasso.features])
     linear = fitted.lasso.model
     assert isinstance(linear, LinearModel)
     nearness = nearness_to_model(seen, training.y, linear, training.objective)
