@@ -1,6 +1,7 @@
 """Interrupted and concurrent commands lose nothing. Faults in `add` are tested beside it."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -10,8 +11,8 @@ import httpx2
 import pytest
 
 import statloom
-from statloom import files
 from tests.small_world import noise, put, rows
+from tests.support import require
 
 # Runs a study that stops itself, with the given signal, at the nth file that it renames into place.
 SELF_STOPPING = """
@@ -24,6 +25,34 @@ def count(event, arguments):
         os.kill(os.getpid(), number)
 sys.addaudithook(count)
 sys.exit(main())
+"""
+# Runs a command in copies of a folder: whole, to time it, then killed at seeded moments within that
+# time. It forks before Polars starts any thread, so that imports are paid for once.
+KILLED_AT_RANDOM = """
+import os, random, shutil, signal, sys, time
+import statloom.formats.dispatch, statloom.jobs.study.view
+from statloom.cli.main import main
+original, times, *arguments = sys.argv[1:]
+def start(turn):
+    os.chdir(shutil.copytree(original, f"{original}-{turn}"))
+    return os.fork() or os._exit(main([*arguments, "--workspace", "workspace"]))
+began = time.monotonic()
+assert os.waitpid(start("whole"), 0)[1] == 0
+whole, draw = time.monotonic() - began, random.Random(0)
+for turn in range(int(times)):
+    child = start(turn)
+    time.sleep(whole * draw.random())
+    os.kill(child, signal.SIGKILL)
+    os.wait()
+"""
+# Compiled code that outlasts any test, in place of a job's own.
+BUSY_IN_COMPILED_CODE = """
+import hashlib, statloom.cli.main
+def busy():
+    print(flush=True)
+    hashlib.pbkdf2_hmac("sha256", b"", b"", 2**31 - 1)
+statloom.cli.main.main = busy
+statloom.cli.main.run()
 """
 
 
@@ -53,18 +82,86 @@ def test_a_study_stopped_while_writing_leaves_whole_files(tmp_path, renames, nam
     assert statloom.study(out / "study.toml", out=out).evaluation.informative
 
 
-def test_a_full_disk_is_a_clear_error_and_keeps_the_last_result(cli, tmp_path, monkeypatch):
-    statloom.study("outcome", repeats=1, model="lasso", out=tmp_path / "out")
+def killed_at_random(folder, times, *arguments):
+    """The folder after a whole run, and after each killed one."""
+    require(hasattr(os, "fork"), "fork")
+    command = [sys.executable, "-c", KILLED_AT_RANDOM, folder, str(times), *arguments]
+    subprocess.run(command, check=True, capture_output=True, timeout=300)
+    return [folder.with_name(f"{folder.name}-{turn}") for turn in ("whole", *range(times))]
 
-    def full(descriptor):
-        raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(files.os, "fsync", full)
-    outcome = cli("study", "outcome", "--seed", 7, "--repeats", 1, "--out", tmp_path / "out")
+def test_add_killed_at_random_leaves_each_cube_old_or_new(tmp_path):
+    def write(value):
+        for name in "abcd":
+            rows(noise(ord(name)) + value).write_csv(folder / f"in/{name}.csv")
 
-    assert outcome.status == 1 and "No space left" in outcome.err
-    assert json.loads((tmp_path / "out/result.json").read_text("utf-8"))["seed"] == 0
-    assert not list((tmp_path / "out").glob(".*"))
+    def means(workspace):
+        cubes = [statloom.export_cube(name, workspace=workspace).frame for name in "abcd"]
+        return {(cube.height, round(cube["value"].mean())) for cube in cubes}
+
+    folder = tmp_path / "project"
+    (folder / "in").mkdir(parents=True)
+    write(10)
+    statloom.add_cubes(folder / "in", workspace=folder / "workspace")
+    write(20)
+
+    for copy in killed_at_random(folder, 10, "add", "in", "--replace"):
+        assert means(copy / "workspace") <= {(120, 10), (120, 20)}
+        statloom.add_cubes(copy / "in", replace=True, workspace=copy / "workspace")
+        assert means(copy / "workspace") == {(120, 20)}
+
+
+def test_a_study_killed_at_random_leaves_whole_files_and_runs_again(tmp_path):
+    def written(folder):
+        return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("[!.]*.*")}
+
+    folder = tmp_path / "project"
+    folder.mkdir()
+    (tmp_path / "workspace").rename(folder / "workspace")
+    quick = {"repeats": 1, "model": "lasso"}
+    statloom.study("outcome", **quick, seed=1, workspace=folder / "workspace", out=folder / "out")
+    arguments = ["study", "outcome", "--repeats", "1", "--model", "lasso", "--out", "out"]
+
+    whole, *copies = killed_at_random(folder, 4, *arguments)
+
+    old, new = written(folder / "out"), written(whole / "out")
+    for copy in copies:
+        left = written(copy / "out")
+        assert left.keys() == old.keys()
+        assert all(left[name] in (old[name], new[name]) for name in left)
+        again = statloom.study("outcome", **quick, workspace=copy / "workspace")
+        assert again.scores == json.loads((whole / "out/result.json").read_bytes())["scores"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_ctrl_c_ends_a_command_that_is_busy_in_compiled_code():
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", BUSY_IN_COMPILED_CODE], **pipes) as busy:
+        try:
+            busy.stdout.readline()
+            with pytest.raises(subprocess.TimeoutExpired):
+                busy.wait(0.3)
+            busy.send_signal(signal.SIGINT)
+
+            assert (busy.wait(60), busy.stderr.read().strip()) == (130, "Interrupted.")
+        finally:
+            busy.kill()
+
+
+def test_a_full_disk_is_a_clear_error_and_keeps_the_last_result(tmp_path):
+    resource, out = pytest.importorskip("resource"), tmp_path / "out"
+    statloom.study("outcome", repeats=1, model="lasso", out=out)
+    before = {path: path.read_bytes() for path in out.rglob("*.*")}
+    # The files of data fit, and the report does not.
+    room = 200_000
+    limit = f"import resource; resource.setrlimit({resource.RLIMIT_FSIZE}, ({room}, {room}))"
+    script = f"{limit}; from statloom.cli.main import run; run()"
+    arguments = ["study", out / "study.toml", "--seed", "7", "--out", out, "--json"]
+
+    done = subprocess.run([sys.executable, "-B", "-c", script, *arguments], capture_output=True)
+
+    assert (done.returncode, json.loads(done.stdout)["error"]["code"]) == (1, "system")
+    assert {path: path.read_bytes() for path in out.rglob("*.*")} == before
 
 
 def test_a_study_sees_one_edition_while_a_cube_is_replaced():

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from statloom.cli.completion import completer
 from statloom.cli.terminal import progress_bar, show
 from statloom.jobs.options import OptionSpec
 from statloom.jobs.registry import Entry
@@ -44,7 +45,13 @@ def _parameter(spec: OptionSpec) -> click.Parameter:
         kind = click.Path(readable=False)
     if spec.positional:
         count = 1 if spec.shape == "one" else -1
-        return click.Argument([spec.name], type=kind, required=spec.required, nargs=count)
+        return click.Argument(
+            [spec.name],
+            type=kind,
+            required=spec.required,
+            nargs=count,
+            shell_complete=completer(spec),
+        )
     if spec.scalar is bool:
         flag = spec.flag if spec.default is False else f"{spec.flag}/--no-{spec.flag[2:]}"
         return click.Option([flag, spec.name], is_flag=True, default=spec.default, help=spec.help)
@@ -56,9 +63,7 @@ def _parameter(spec: OptionSpec) -> click.Parameter:
         multiple=spec.shape != "one",
         required=spec.required,
         help=spec.help + (f"  [default: {spec.default}]" if has_default else ""),
-        shell_complete=(lambda _, __, typed: [c for c in spec.choices if c.startswith(typed)])
-        if spec.choices
-        else None,
+        shell_complete=completer(spec),
     )
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import click
 
+from statloom.cli.interrupts import INTERRUPTED, watch_for_interrupt
 from statloom.errors import BadOption, StatloomError
 from statloom.jobs.registry import JOBS
 
@@ -17,7 +18,6 @@ GROUPS = {
 }
 SUMMARIES = {entry.command: entry.summary for entry in JOBS} | GROUPS
 SUMMARIES["serve"] = "Open the web app."
-INTERRUPTED = 130
 
 
 class JobGroup(click.Group):
@@ -71,7 +71,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         else:
             error.show()
         return 2
-    except click.Abort:
+    except (click.Abort, KeyboardInterrupt):
         _complain("cancelled", "Interrupted.", as_json)
         return INTERRUPTED
     except StatloomError as error:
@@ -92,6 +92,9 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         # A Windows pipe cannot take every character of a publisher's title.
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    # The server answers Ctrl-C itself, as it has workers to stop.
+    if sys.argv[1:2] != ["serve"]:
+        watch_for_interrupt()
     status = main()
     if status == INTERRUPTED:
         # Leave at once: threads that are still fitting would hold up an orderly exit.
