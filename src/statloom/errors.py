@@ -4,6 +4,9 @@ Each message names the thing, the cause and the fix. The library, the command li
 web app show the same words, and scripts can rely on `code`.
 """
 
+import errno
+import os
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -72,6 +75,22 @@ class Cancelled(StatloomError):
     """Raised by a progress callback to stop its job."""
 
     code = "cancelled"
+
+
+def system_message(error: OSError) -> str:
+    """The system's words for a failure, with the fix where the disk is to blame.
+
+    >>> system_message(OSError(errno.EACCES, "Permission denied", "a.csv"))
+    'Permission denied (a.csv).'
+    """
+    # Polars gives the number only within its text.
+    number = error.errno or int(next(iter(re.findall(r"os error (\d+)", str(error))), 0))
+    if number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return (
+            f"There is no room on the disk ({os.strerror(number)}). What was stored before is "
+            "safe. Free some space, and try again."
+        )
+    return f"{error.strerror or error}{f' ({error.filename})' if error.filename else ''}."
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:

@@ -36,9 +36,10 @@ class Server:
 
 
 @contextmanager
-def serving(workspace):
+def serving(workspace, **settings):
     command = [sys.executable, "-m", "statloom", "serve", "--port", "0", "--json"]
-    with subprocess.Popen([*command, "--workspace", workspace], stdout=subprocess.PIPE) as process:
+    command += ["--workspace", workspace]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, **settings) as process:
         try:
             url = json.loads(process.stdout.readline())["url"].rstrip("/")
             with httpx2.Client(base_url=url, timeout=PATIENCE + 10, trust_env=False) as client:

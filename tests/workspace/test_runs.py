@@ -1,3 +1,6 @@
+import errno
+import os
+
 import pytest
 
 from statloom.errors import NewerFormat, NotFound
@@ -18,6 +21,21 @@ def test_a_run_that_did_not_finish_offers_no_half_written_files(tmp_path):
     (runs.outputs(run.id) / "part.csv").write_text("a")
     runs.finish(run, "cancelled")
     assert runs.files(run.id) == {}
+
+
+def test_a_full_disk_starts_no_run_and_hides_no_runs_end(tmp_path, monkeypatch):
+    runs = Runs(tmp_path)
+    run = runs.create("fit", {})
+
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        runs.create("fit", {})
+    runs.finish(run, "failed")
+    assert [(each.id, each.state) for each in runs.all()] == [(run.id, "failed")]
+    assert len(list(runs.root.iterdir())) == 1
 
 
 def test_a_damaged_or_newer_record_hides_no_other_run(tmp_path):

@@ -10,6 +10,7 @@ from statloom.errors import BadOption, NotFound, choices_hint
 from statloom.jobs.options import OptionSpec
 from statloom.jobs.registry import JOBS, Entry
 from statloom.web.layouts import layout
+from statloom.web.uploads import HOUSING
 
 # The server decides where a job works, and the other two would let a request run code here.
 WITHHELD = ("workspace", "scheduler", "transformation")
@@ -103,6 +104,9 @@ def _confined(spec: OptionSpec, value: Any, root: Path) -> Any:
         return str(path if os.path.exists(path) else value)  # noqa: PTH110
     if spec.scalar is object and not isinstance(value, str):
         raise BadOption(f"{spec.flag} takes text, but got {value!r}.")
+    if isinstance(value, str) and HOUSING.match(value):
+        # A study takes a file in place of a cube.
+        return str(inside(root, value))
     if isinstance(value, str) and _leads_out(value):
         # Some options take either a name or a folder, as a sentence model's does.
         inside(root, value)

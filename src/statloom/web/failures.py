@@ -11,6 +11,8 @@ STATUSES = {"not_found": 404, "conflict": 409, "too_large": 413, "system": 500, 
 
 
 def failure_response(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException) and isinstance(error.__cause__, OSError):
+        error = error.__cause__  # FastAPI blames the request for a disk that it could not write to.
     failure = describe_failure(error)
     status = STATUSES.get(failure["code"], 400)
     if isinstance(error, HTTPException):

@@ -16,7 +16,15 @@ SECTIONS = {
     "Results": "/results",
 }
 # These only read, and quickly, so the server calls them itself.
-AT_ONCE = ("list", "show", "match", "catalog list", "catalog search", "catalog concept")
+AT_ONCE = (
+    "list",
+    "show",
+    "areas list",
+    "match",
+    "catalog list",
+    "catalog search",
+    "catalog concept",
+)
 LABELS = {
     "target": "Column to predict",
     "ignore": "Columns to leave out",
@@ -48,6 +56,8 @@ class Layout:
     # The file's name, for a job that writes one.
     output: str = "result.csv"
     labels: Mapping[str, str] = field(default_factory=dict)
+    # Whether starting it again carries on from where an unfinished run stopped.
+    resumes: bool = False
 
 
 LAYOUTS = {
@@ -69,6 +79,8 @@ LAYOUTS = {
         "Data", "Search a portal", "Search", ("portal", "words"), ("portal", "words")
     ),
     "areas add": Layout("Data", "Add a lookup or boundaries", "Add", ("paths",)),
+    "areas list": Layout("Data", "List the lookups and boundaries"),
+    "areas remove": Layout("Data", "Remove a lookup or boundaries", "Remove", ("id",)),
     "match": Layout("Study", "Match", subject=("cube", "period"), main=("period", "where")),
     "features": Layout(
         "Study",
@@ -81,7 +93,9 @@ LAYOUTS = {
     "study": Layout(
         "Study", "Study", "Run the study", ("cube", "period"), ("cube", "period", "where", "level")
     ),
-    "sweep": Layout("Study", "Sweep", "Run the sweep", ("period",), ("period", "level")),
+    "sweep": Layout(
+        "Study", "Sweep", "Run the sweep", ("period",), ("period", "level"), resumes=True
+    ),
     "clean": Layout(
         "Tables", "Cleaning", "Clean the table", ("table",), ("broken", "outliers"), "cleaned.csv"
     ),
@@ -118,7 +132,7 @@ LAYOUTS = {
         ("model", "measure"),
         labels={"model": "Classifier"},
     ),
-    "train-adviser": Layout("Advice", "Train an adviser", "Train"),
+    "train-adviser": Layout("Advice", "Train an adviser", "Train", ("tables",), resumes=True),
     "catalog add": Layout("Catalogues", "Add a catalogue", "Add", ("source",), ("name",)),
     "catalog list": Layout("Catalogues", "List the catalogues"),
     "catalog remove": Layout("Catalogues", "Remove a catalogue", "Remove", ("name",)),

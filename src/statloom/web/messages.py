@@ -13,7 +13,7 @@ MENTION = re.compile(r"`statloom (?P<command>[^`]+)`|(?<![^\s(])--(?P<flag>[a-z]
 PAGES = {
     **dict.fromkeys(("add", "list", "show"), "/data"),
     **dict.fromkeys(("match", "study"), "/study"),
-    "areas add": "/data/areas",
+    **dict.fromkeys(("areas add", "areas list", "areas remove"), "/data/areas"),
     "portal search": "/data/portals",
     "catalog add": "/catalogues",
 }

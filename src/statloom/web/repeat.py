@@ -13,11 +13,12 @@ def repeatable(entry: Entry, options: dict[str, Any], root: Path) -> dict[str, s
     """Both write to a new folder, so that the stored run stays as it is."""
     chosen = arguments(entry, options, root, Path(f"{slug(entry.command)}-result"))
     specs = sorted(entry.load().specs, key=lambda spec: spec.name == "workspace")
+    # An option at its default stays: naming it overrules a study file. A lone flag has no "off".
     given = [
-        (spec, chosen[spec.name])
+        (spec, value)
         for spec in specs
-        if spec.name in chosen
-        and (spec.positional or chosen[spec.name] not in (spec.default, [], {}))
+        if (value := chosen.get(spec.name)) not in (None, [], {})
+        and not (value is False and spec.default is False)
     ]
     keywords = "".join(f"    {spec.name}={value!r},\n" for spec, value in given)
     return {

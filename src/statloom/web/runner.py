@@ -6,7 +6,6 @@ ends the worker outright, which is safe because every write in Statloom is atomi
 
 import json
 import os
-import signal
 import subprocess
 import sys
 import threading
@@ -17,7 +16,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from statloom.web.worker import describe_failure
+from statloom.web.arguments import find_job
+from statloom.web.layouts import layout
+from statloom.web.worker import describe_failure, end_with_children
 from statloom.workspace.runs import Run, Runs, State
 
 MOST_AT_ONCE = 2
@@ -38,7 +39,9 @@ class Worker:
             cwd=root,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            # In a group of its own, it is not sent the terminal's Ctrl-C.
             process_group=0 if os.name == "posix" else None,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self.idle_since = time.monotonic()
 
@@ -56,10 +59,8 @@ class Worker:
         return None
 
     def kill(self) -> None:
-        """End the process, and those that it started."""
-        if self.process.returncode is None and os.name == "posix":
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.process.pid, signal.SIGKILL)
+        if self.process.returncode is None:
+            end_with_children(self.process.pid)
         self.process.kill()
 
     def close(self) -> None:
@@ -144,7 +145,8 @@ class Runner:
 
     def _finish(self, task: Task, **outcome: Any) -> None:
         try:
-            self.runs.finish(task.run, **outcome)
+            resumes = layout(find_job(task.run.command)).resumes
+            self.runs.finish(task.run, **outcome, keep_outputs=resumes)
         finally:
             del self.tasks[task.run.id]
             task.finished.set()

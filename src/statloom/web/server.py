@@ -3,8 +3,8 @@
 import os
 import secrets
 import socket
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import urlencode
@@ -26,22 +26,13 @@ SHORTEST_TOKEN = 16
 
 
 def create_app(workspace: Path | None, token: str | None, upload_limit_mb: int) -> FastAPI:
-    site = Site(Workspace.open(workspace, create=True), upload_limit_mb)
-
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        site.warm_up()
-        yield
-        site.runner.close()
-
     app = FastAPI(
         title="Statloom",
         version=version("statloom"),
-        lifespan=lifespan,
         # FastAPI's own description pages load scripts from the network.
         openapi_url=None,
     )
-    app.state.site = site
+    app.state.site = Site(Workspace.open(workspace, create=True), upload_limit_mb)
     app.include_router(api.router)
     for part in (assets, start, data, study, tables, forecast, catalogues, jobs, results):
         app.include_router(part.router, include_in_schema=False)
@@ -49,6 +40,22 @@ def create_app(workspace: Path | None, token: str | None, upload_limit_mb: int) 
         app.add_exception_handler(kind, failure_response)
     app.add_middleware(Guard, token=token, most_bytes=upload_limit_mb * 10**6)
     return app
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, app: FastAPI) -> None:
+        settings = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2)
+        super().__init__(settings)
+        self.site: Site = app.state.site
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        self.site.warm_up()
+        await super().startup(sockets)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # Jobs stop first, which answers the requests that are waiting for them.
+        self.site.runner.close()
+        await super().shutdown(sockets)
 
 
 def required_token(host: str, token: str | None) -> str | None:
@@ -85,6 +92,5 @@ def run_server(
         name = f"[{name}]" if ":" in name else name
         query = f"?{urlencode({'token': token})}" if token else ""
         announce(f"http://{name}:{listener.getsockname()[1]}/{query}")
-        config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2)
         with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+            _Server(app).run([listener])

@@ -2,7 +2,6 @@
 
 import gc
 import json
-import threading
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
@@ -16,7 +15,6 @@ from markupsafe import Markup
 from statloom.jobs.registry import Entry
 from statloom.portals.addresses import is_url, without_secrets
 from statloom.report.page import render_page
-from statloom.report.vega import vega_script
 from statloom.web import uploads
 from statloom.web.arguments import arguments, find_job, offered, slug
 from statloom.web.layouts import AT_ONCE, SECTIONS, layout
@@ -38,16 +36,24 @@ class Site:
         """Get ready what the first visitor would otherwise wait for."""
         self.runner.warm_up()
         gc.freeze()  # A full collection would walk every library's objects, and stall a page.
-        threading.Thread(target=vega_script, daemon=True).start()
 
     def start(self, entry: Entry, given: Mapping[str, Any]) -> Run:
         """Check a job's options, record the run and queue it."""
         entry.load().options_type(**arguments(entry, given, self.root, Path()))
         secret = {spec.name for spec in offered(entry) if spec.role == "secret"}
         kept = {name: _public(value) for name, value in given.items() if name not in secret}
-        run = self.runs.create(entry.command, kept)
+        run = self.runs.create(entry.command, kept, self._resumable(entry, kept))
         self.runner.submit(run, arguments(entry, given, self.root, self.runs.outputs(run.id)))
         return run
+
+    def _resumable(self, entry: Entry, options: Mapping[str, Any]) -> Run | None:
+        """The last run of this job on the same subject, if it stopped short."""
+        how = layout(entry)
+        for run in self.runs.all() if how.resumes else ():
+            alike = all(run.options.get(name) == options.get(name) for name in how.subject)
+            if run.command == entry.command and alike:
+                return None if run.is_active or run.state == "done" else run
+        return None
 
     def ask(self, command: str, /, **given: Any) -> Any:
         """The result of a job that only reads, and answers at once."""

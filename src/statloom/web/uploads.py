@@ -8,17 +8,21 @@ import hashlib
 import os
 import re
 import shutil
+import time
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from starlette.datastructures import UploadFile
 
 from statloom.errors import BadOption
-from statloom.files import file_hash
+from statloom.files import file_hash, replacing
 
 FOLDER = "uploads"
 MOST_FILES = 5_000
+# A batch that is this old and still unfinished was left by a server that was killed.
+ABANDONED_SECONDS = 3600
 FORBIDDEN = re.compile(r'[\x00-\x1f<>:"|?*]')
 HOUSING = re.compile(r"(uploads[/\\][0-9a-f]{12}|runs[/\\][\d-]+[0-9a-f]{6}[/\\]out)[/\\]")
 
@@ -27,15 +31,19 @@ def store(root: Path, files: Sequence[UploadFile]) -> list[str]:
     """Keep the files, and return the workspace paths of the outermost files and folders."""
     names = [_relative_name(file.filename or "") for file in files]
     folders = {parent for name in names for parent in name.parents}
-    if len(set(names)) < len(names) or folders & set(names):
+    # On most Windows and macOS disks, letter case does not tell files apart.
+    if len({str(name).casefold() for name in names}) < len(names) or folders & set(names):
         raise BadOption("Two of these files have the same name. Send them separately.")
     (root / FOLDER).mkdir(exist_ok=True)
+    for left in (root / FOLDER).glob(".*"):
+        with suppress(OSError):
+            if time.time() - left.stat().st_mtime > ABANDONED_SECONDS:
+                shutil.rmtree(left)
     # Not the workspace's scratch folder, which would wait for a running job's lock.
     with TemporaryDirectory(prefix=".", dir=root / FOLDER) as scratch:
         batch, digest = Path(scratch, "batch"), hashlib.sha256()
         for name, file in sorted(zip(names, files, strict=True), key=lambda pair: pair[0]):
-            (batch / name).parent.mkdir(parents=True, exist_ok=True)
-            with (batch / name).open("xb") as copy:
+            with replacing(batch / name) as partial, partial.open("wb") as copy:
                 shutil.copyfileobj(file.file, copy, 2**20)
             digest.update(f"{name}\0{file_hash(batch / name)}".encode())
         home = root / FOLDER / digest.hexdigest()[:12]

@@ -3,24 +3,32 @@
 import json
 import os
 import queue
+import signal
+import subprocess
 import sys
 import threading
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from statloom.errors import StatloomError
+from statloom.errors import StatloomError, system_message
 from statloom.files import write_atomically
 from statloom.jobs.registry import JOBS
 from statloom.jobs.result import Result
 from statloom.progress import Progress
+from statloom.report.vega import vega_script
 
 SECONDS_BETWEEN_NEWS = 0.1
-# Imported while nobody is waiting.
-LIKELY_LIBRARIES = ("statloom.report.page", "numba", "scipy.stats", "sklearn.base")
+# What most first jobs need is imported at once. The rest is got ready in pauses, since a job that
+# came in the middle would have to wait.
+FIRST_MODULES = ("statloom.jobs.cubes.add", "statloom.formats.dispatch")
+LATER_MODULES = ("statloom.report.page", "numba", "scipy.stats", "sklearn.base")
+PAUSE_SECONDS = 1.0
 OVERVIEW = "overview.parquet"
 
 Send = Callable[[dict[str, Any]], None]
@@ -39,18 +47,37 @@ def main() -> None:
     def listen() -> None:
         for line in requests_in:
             requests.put(json.loads(line))
-        os._exit(0)  # The server has gone, so nobody is waiting for the job.
+        end_with_children(os.getpid())  # The server has gone, so nobody is waiting for the job.
+        os._exit(0)
 
     def send(news: dict[str, Any]) -> None:
         with sending:
             news_out.write(json.dumps(news).encode() + b"\n")
 
     threading.Thread(target=listen, daemon=True).start()
-    for library in LIKELY_LIBRARIES:
-        if requests.empty():
-            import_module(library)
+    for module in FIRST_MODULES:
+        import_module(module)
+    chores: list[Callable[[], object]] = [partial(import_module, name) for name in LATER_MODULES]
+    chores.append(vega_script)
+    patience = PAUSE_SECONDS
     while True:
-        send(_outcome(**requests.get(), progress=_reporter(send)))
+        try:
+            request = requests.get(timeout=patience if chores else None)
+        except queue.Empty:
+            chores.pop(0)()
+            patience = 0
+        else:
+            send(_outcome(**request, progress=_reporter(send)))
+            patience = PAUSE_SECONDS
+
+
+def end_with_children(worker: int) -> None:
+    """Kill a worker by its process id, and every process that its job started."""
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(worker)], capture_output=True)
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(worker, signal.SIGKILL)
 
 
 def _reporter(send: Send) -> Progress:
@@ -82,8 +109,9 @@ def describe_failure(error: BaseException) -> dict[str, str]:
     if isinstance(error, StatloomError):
         return {"code": error.code, "message": str(error)}
     if isinstance(error, OSError):
-        place = f" ({error.filename})" if error.filename else ""
-        return {"code": "system", "message": f"{error.strerror or error}{place}."}
+        return {"code": "system", "message": system_message(error)}
+    if isinstance(error, MemoryError):
+        return {"code": "too_large", "message": "The machine ran out of memory. Try less data."}
     message = (
         f"Statloom met a fault of its own ({type(error).__name__}: {error}). "
         "The details are in the terminal where it was started. Please report them."

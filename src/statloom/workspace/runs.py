@@ -7,6 +7,7 @@ is free, was cut short by a crash or a restart.
 import re
 import secrets
 import shutil
+import threading
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
@@ -47,35 +48,59 @@ class Runs:
     def __init__(self, workspace_root: Path) -> None:
         self.root = workspace_root / "runs"
         self._held: dict[str, Any] = {}
+        # Runs in hand, and any whose end a full disk kept from being recorded. Their files are
+        # not read, since Windows cannot replace a file while a page is reading it.
+        self._own: dict[str, Run] = {}
         self._read: dict[str, tuple[int, Run]] = {}
+        self._probing = threading.Lock()
 
-    def create(self, command: str, options: dict[str, Any]) -> Run:
-        """Record a new run, which this process holds until `finish`."""
+    def create(self, command: str, options: dict[str, Any], resuming: Run | None = None) -> Run:
+        """Record a new run, which this process holds until `finish`.
+
+        It takes over whatever outputs the unfinished run `resuming` left.
+        """
         now = datetime.now(UTC)
         run = Run(f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}", command, options, now.isoformat())
-        self.outputs(run.id).mkdir(parents=True)
-        self._held[run.id] = self._lock(run.id)
-        self._held[run.id].acquire()
-        return self.update(run)
+        self.folder(run.id).mkdir(parents=True)
+        try:
+            self._held[run.id] = self._lock(run.id)
+            self._held[run.id].acquire()
+            self.update(run)
+            if resuming:
+                with suppress(FileNotFoundError):
+                    self.outputs(resuming.id).rename(self.outputs(run.id))
+            self.outputs(run.id).mkdir(exist_ok=True)
+        except OSError:
+            self._own.pop(run.id, None)
+            self._held.pop(run.id).release()
+            shutil.rmtree(self.folder(run.id), ignore_errors=True)
+            raise
+        return run
 
-    def update(self, run: Run, **changes: Any) -> Run:
+    def update(self, run: Run, **changes: Any) -> None:
         changed = replace(run, **changes)
         document = {"format_version": FORMAT_VERSION, **asdict(changed)}
         write_atomically(self.folder(run.id) / "run.json", to_json(document))
-        return changed
+        self._own[run.id] = changed
 
-    def finish(self, run: Run, state: State, **changes: Any) -> None:
+    def finish(self, run: Run, state: State, keep_outputs: bool = False, **changes: Any) -> None:
+        if state != "done" and not keep_outputs:
+            shutil.rmtree(self.outputs(run.id), ignore_errors=True)
         try:
-            if state != "done":
-                shutil.rmtree(self.outputs(run.id), ignore_errors=True)
             self.update(run, state=state, **changes)
+            del self._own[run.id]
+        except OSError:
+            self._own[run.id] = replace(run, state=state, **changes)
         finally:
             self._held.pop(run.id).release()
 
     def get(self, run_id: str) -> Run:
+        if run := self._own.get(run_id):
+            return run
         run = self._stored(run_id)
-        if run.is_active and run_id not in self._held:
-            with suppress(Timeout), self._lock(run_id):
+        if run.is_active:
+            # One at a time, or a second reader would take the first for the run's owner.
+            with self._probing, suppress(Timeout), self._lock(run_id):
                 run = self._stored(run_id)
                 return replace(run, state="interrupted") if run.is_active else run
         return run
@@ -92,6 +117,7 @@ class Runs:
         if self.get(run_id).is_active:
             raise Conflict("That run has not finished. Cancel it first.")
         (self.folder(run_id) / "run.json").unlink()
+        self._own.pop(run_id, None)
         shutil.rmtree(self.folder(run_id))
 
     def folder(self, run_id: str) -> Path:
@@ -103,10 +129,12 @@ class Runs:
         return self.folder(run_id) / "out"
 
     def files(self, run_id: str) -> dict[str, Path]:
-        """What a run wrote, by its path below the run's outputs, bar any workspace of its own."""
+        """What a finished run wrote, by its path below the outputs, bar a workspace of its own."""
+        if self.get(run_id).state != "done":
+            return {}
         folder = self.outputs(run_id)
         inner = {marker.parent for marker in folder.glob("*/workspace.json")}
-        paths = [p for p in folder.rglob("*") if p.is_file() and inner.isdisjoint(p.parents)]
+        paths = [p for p in folder.rglob("[!.]*") if p.is_file() and inner.isdisjoint(p.parents)]
         return {path.relative_to(folder).as_posix(): path for path in sorted(paths)}
 
     def _lock(self, run_id: str) -> Any:

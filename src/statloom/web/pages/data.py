@@ -1,7 +1,7 @@
 """Data: the workspace's cubes, what was understood of each, portals, and areas."""
 
 from contextlib import suppress
-from typing import Any, Final
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,11 +17,10 @@ from statloom.report import charts, maps
 from statloom.web.arguments import find_job
 from statloom.web.choices import job_form
 from statloom.web.site import Site, TheSite
-from statloom.workspace.areas import boundaries_for, stored_ids
+from statloom.workspace.areas import boundaries_for
 
 router = APIRouter(prefix="/data")
 MOST_BARS = 20
-AREA_KINDS: Final = ("lookups", "boundaries")
 
 
 @router.get("")
@@ -39,8 +38,7 @@ def portals(site: TheSite) -> Response:
 
 @router.get("/areas")
 def areas(site: TheSite) -> Response:
-    stored = {kind: stored_ids(site.workspace, kind) for kind in AREA_KINDS}
-    return site.show("areas", stored=stored)
+    return site.show("areas", listed=site.ask("areas list"))
 
 
 @router.get("/cubes/{cube_id}")
