@@ -76,3 +76,20 @@ def test_a_vast_declared_size_is_refused_before_memory_is_spent(tmp_path):
 def test_deep_nesting_is_refused(tmp_path):
     with pytest.raises(TooLarge, match="nested"):
         read_text(tmp_path, "a.json", '{"value": ' + "[" * 100_000)
+
+
+@pytest.mark.parametrize(
+    ("labels", "first"),
+    [
+        ({"2015": "2015 - 2019", "2016": "2016 - 2020"}, ("2015-01-01", "2019-12-31")),
+        ({"202011": "2020W11", "202012": "2020W12"}, ("2020-03-09", "2020-03-15")),
+        ({"202001": "2020Q1", "202002": "2020Q2"}, ("2020-01-01", "2020-03-31")),
+        ({"202001": "January", "202002": "February"}, ("2020-01-01", "2020-01-31")),
+    ],
+)
+def test_a_periods_label_outranks_a_code_that_is_a_mere_number(tmp_path, labels, first):
+    document = dataset()
+    document["dimension"]["time"] = {"category": {"index": list(labels), "label": labels}}
+    period = min(read_text(tmp_path, "a.json", json.dumps(document)).periods.values())
+
+    assert (str(period.start), str(period.end)) == first

@@ -37,11 +37,26 @@ def test_contents_units_and_a_time_range_are_read_in_any_encoding(tmp_path, enco
 
 
 @pytest.mark.parametrize(("keys", "row"), [("CODES", '"02"'), ("VALUES", '"Other, north"')])
-def test_a_keyed_file_places_only_the_rows_it_gives(tmp_path, keys, row):
+def test_a_keyed_file_omits_its_rows_of_zeros(tmp_path, keys, row):
     cube = read_text(tmp_path, "a.px", f'{HEADER}KEYS("region")={keys};\nDATA=\n{row},5 6 7 8;')
 
-    assert rows(cube, "area", "value") == [("02", 5), ("02", 6), ("02", 7), ("02", 8)]
+    # Statistics Sweden, "Data in the PX-file": rows that hold only zeros are left out.
+    assert rows(cube, "area", "value") == [("01", 0)] * 4 + [("02", n) for n in (5, 6, 7, 8)]
     assert "omits 4 cells" in cube.notes[0]
+
+
+def test_a_declared_code_page_is_obeyed_unless_the_user_names_another(tmp_path):
+    text = 'CODEPAGE="iso-8859-15";STUB="a";VALUES("a")="Šiauliai €";DATA=1;\r\n\x1a'
+
+    assert rows(read_text(tmp_path, "a.px", text.encode("iso-8859-15")), "a") == [("Šiauliai €",)]
+    assert rows(read_text(tmp_path, "a.px", text, encoding="utf-8"), "a") == [("Šiauliai €",)]
+
+
+def test_english_names_tell_a_variables_role(tmp_path):
+    text = """STUB="sveitarfélag";STUB[en]="municipality";
+    VALUES("sveitarfélag")="Akranes";VALUES[en]("municipality")="Other";DATA=1;"""
+
+    assert rows(read_text(tmp_path, "a.px", text), "area") == [("Akranes",)]
 
 
 def test_readable_years_outrank_a_timeval_in_another_order(tmp_path):

@@ -37,9 +37,8 @@ SAMPLES = [
     ("sdmx-ml/ecb-usd-eur.xml", 252, ("2006-01", "USD"), 1.210313636363636),
     ("sdmx-ml/Example_Eurostat_2.1.xml", 1, ("BE", "Y_GE1990", "2009", "PC"), 43.75),
     ("sdmx-ml/imf-weo.xml", 1, ("SVK", "2018", "XDC"), 94669000000),
-    # Its 5,863 observations are 13 areas by 388 months, and their revisions.
-    ("sdmx-ml/statcan-34100158.zip", 13 * 388, ("Canada", "1990-01"), 276.428),
-    ("sdmx-ml/statcan-34100158.zip", 13 * 388, ("Canada", "2019-01"), 200.484),
+    ("sdmx-ml/statcan-34100158.zip", 5863, ("Canada", "1990-01", "latest"), 276.428),
+    ("sdmx-ml/statcan-34100158.zip", 5863, ("Canada", "2019-01", "latest"), 200.484),
     ("sdmx-json/oecd-part2.json", 7, ("HUN", "SE"), 0.840296698679152),
     ("sdmx-json/ecb-series.json", 4, ("NZD", "2013-01-21"), 1.5925),
     ("sdmx-json/ecb-flat.json", 4, ("NZD", "2013-01-21"), 1.5925),
@@ -117,6 +116,12 @@ def test_attributes_are_not_dimensions_even_without_a_structure(samples):
 
     assert cube.dimensions == ("INDICATOR", "FREQUENCY")
     assert "International Monetary Fund" in cube.metadata.licence
+
+
+def test_revised_values_are_kept_apart_from_the_latest(samples):
+    releases = rows(read_one(samples / "sdmx-ml" / "statcan-34100158.zip"), "release")
+
+    assert releases.count(("latest",)) == 13 * 388  # areas by months
 
 
 def test_a_government_year_is_known_through_its_code_list(samples):

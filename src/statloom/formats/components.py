@@ -71,6 +71,8 @@ def build_cube(
     kept = [each for each in components if each not in ignored]
     chosen = assign_roles(kept, options)
     columns = dict(chosen)
+    if "period" in chosen:
+        columns["period"] = by_telling_periods(chosen["period"])
     notes = list(notes)
     for each in kept:
         if not each.attribute and each not in chosen.values():
@@ -93,6 +95,22 @@ def build_cube(
         context=" ".join(columns["period"].names) if "period" in columns else "",
     )
     return replace(cube, source_columns=tuple(each.name for each in components))
+
+
+def by_telling_periods(time: Component) -> Component:
+    """The component with its labels for cells, if its codes are mere numbers and they say more.
+
+    Publishers give the school year 2019/2020 the code 2019, and week 11 the code 202011.
+    """
+    labels = time.used_labels()
+    is_numbered = labels and all(code.isdecimal() for code in time.members())
+    if not is_numbered or time.periods or len(set(labels.values())) < len(time.members()):
+        return time
+    coded, named = read_periods(labels), read_periods(labels.values())
+    days = [[(p.start, p.end) for p in sorted(each.periods.values())] for each in (coded, named)]
+    if named.unread or days[0] == days[1]:
+        return time
+    return replace(time, cells=time.cells.cast(pl.String).replace(labels), labels={})
 
 
 def assign_roles(components: Sequence[Component], options: ReadOptions) -> dict[str, Component]:
@@ -184,6 +202,17 @@ def observed_values(texts: pl.Series, flags: pl.Series | None = None) -> pl.Data
     )
 
 
+def respelled_numbers(cells: pl.Series, notation: Notation) -> pl.Series:
+    """A table's numbers as machine formats spell them. Markers, and codes such as 01, stay."""
+    is_standard = notation.separator in (",", None) and notation.decimal is None
+    if is_standard and not cells.str.contains(r"\d[, ]\d").any():
+        return cells
+    read = parse_numbers(cells, notation)
+    differs = read.values.ne_missing(cells.cast(pl.Float64, strict=False)) & read.flags.is_null()
+    spelled = read.values.cast(pl.String).str.strip_suffix(".0")
+    return spelled.zip_with(differs, cells).fill_null(cells).alias(cells.name)
+
+
 def joined_flags(columns: Sequence[pl.Series]) -> pl.Series | None:
     if not columns:
         return None
@@ -193,8 +222,9 @@ def joined_flags(columns: Sequence[pl.Series]) -> pl.Series | None:
     return pl.select(joined.replace("", None)).to_series()
 
 
-def with_multiplier(unit: Component, powers: pl.Series) -> Component:
+def with_multiplier(unit: Component | None, powers: pl.Series) -> Component:
     """The unit with each observation's multiplier, so that millions never pass for thousands."""
+    unit = unit or Component(powers.name, powers.clear(len(powers)), role="unit", attribute=True)
     pairs = pl.DataFrame({"code": unit.cells, "power": powers}).cast(pl.String)
     seen = pairs.unique()
     scaled = [scaled_unit(code, power) for code, power in seen.iter_rows()]

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -33,17 +33,13 @@ def read_json(path: Path) -> Any:
     return parse_json(read_bytes(path), path.name)
 
 
-def as_text(data: bytes, name: str, *encodings: str) -> str:
-    """The text of a format whose standard says UTF-8, or one of these, so these are believed."""
-    for encoding in () if b"\0" in data[:64] else ("utf-8-sig", *encodings):
-        with suppress(UnicodeError, LookupError):
-            return data.decode(encoding)
-    return decode(data, name).text.lstrip("\ufeff")
+def as_text(data: bytes, name: str) -> str:
+    return decode(data, name).text
 
 
 def parse_json(data: bytes, name: str) -> Any:
     try:
-        return json.loads(as_text(data, name))
+        return json.loads(decode(data, name).text)
     except RecursionError:
         raise TooLarge(f"{name} is nested too deeply to be statistics.") from None
     except ValueError as error:

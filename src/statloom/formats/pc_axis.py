@@ -14,9 +14,10 @@ from statloom.cubes.period_labels import read_periods
 from statloom.errors import Unreadable
 from statloom.formats.components import Component, build_cube, observed_values
 from statloom.formats.dense import distinct, member_indexes, members_at
-from statloom.formats.documents import as_text, check_cells, malformed, plain
+from statloom.formats.documents import check_cells, malformed, plain
 from statloom.formats.source import ReadOptions
 from statloom.formats.tables import read_bytes
+from statloom.formats.tables.encoding import decode
 
 KIND = "PC-Axis"
 _ENTRY = re.compile(
@@ -33,21 +34,31 @@ Keywords = dict[tuple[str, ...], list[str]]
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Cube]:
+    content = read_bytes(path)
+    declared = _CODE_PAGE.search(content[:4096])
+    decoded = decode(content, path.name, options.encoding or (declared and declared[1].decode()))
+    notes = list(decoded.notes)
     with malformed(path.name, KIND):
-        keywords, data = _parse(_decoded(read_bytes(path), path.name))
+        keywords, data = _parse(decoded.text.rstrip("\x1a"))
         stub = keywords.get(("STUB",), [])
-        variables = [_variable(keywords, name) for name in stub + keywords.get(("HEADING",), [])]
-        if not variables:
+        names = stub + keywords.get(("HEADING",), [])
+        if not names:
             raise KeyError("STUB and HEADING")
+        english = keywords.get(("STUB[en]",), []) + keywords.get(("HEADING[en]",), [])
+        titles = dict(zip(names, english, strict=True)) if len(english) == len(names) else {}
+        variables = [replace(_variable(keywords, name), title=titles.get(name)) for name in names]
         sizes = [len(each.cells) for each in variables]
-        notes = []
+        check_cells(prod(sizes), path.name)
         if any(key[0] == "KEYS" for key in keywords):
-            check_cells(prod(sizes) // 1_000_000, path.name)
             texts, positions = _keyed_cells(data, keywords, stub, sizes)
-            if absent := prod(sizes) - len(texts):
-                notes.append(f"The file omits {absent:,} cells, which are zero or unknown.")
+            if len(omitted := np.setdiff1d(np.arange(prod(sizes)), positions)):
+                texts = texts.extend_constant("0", len(omitted))
+                positions = np.concatenate([positions, omitted])
+                notes.append(
+                    f"The file omits {len(omitted):,} cells. They were read as 0, which is what "
+                    "PC-Axis means by a missing row."
+                )
         else:
-            check_cells(prod(sizes), path.name)
             texts, positions = _all_cells(data, prod(sizes), path.name), None
         if data[-1:] != ";" and not data[-1:].isspace():
             raise ValueError("its data end in the middle of a line, so it may be cut short")
@@ -68,16 +79,8 @@ def read(path: Path, options: ReadOptions) -> Iterator[Cube]:
     )
 
 
-def _decoded(data: bytes, name: str) -> str:
-    """Files often keep their CODEPAGE after being saved as UTF-8, or as Windows' Latin-1."""
-    stated = _CODE_PAGE.search(data[:4096])
-    page = stated[1].decode().lower() if stated else "windows-1252"
-    page = "windows-1252" if page in ("iso-8859-1", "iso-8859-15") else page
-    return as_text(data, name, page)
-
-
 def _parse(text: str) -> tuple[Keywords, str]:
-    """The main language's keywords, each with its arguments, and the text of the data."""
+    """The keywords, each with its language (if not the main one) and arguments, and the data."""
     keywords: Keywords = {}
     position = 0
     while entry := _ENTRY.match(text, position):
@@ -86,10 +89,13 @@ def _parse(text: str) -> tuple[Keywords, str]:
             return keywords, text[entry.end() :]
         if not (content := _CONTENT.match(text, entry.end())):
             raise ValueError(f"its {keyword} has no end")
-        if not entry[2]:
-            keywords[keyword, *_items((entry[3] or "")[1:-1])] = _items(content[1])
+        if not entry[2] or keyword in ("STUB", "HEADING"):
+            key = keyword + (entry[2] or ""), *_items((entry[3] or "")[1:-1])
+            keywords[key] = _items(content[1])
         position = content.end()
     line = text.count("\n", 0, position) + 1
+    if not position:
+        raise ValueError("it starts with no keyword. If it was saved again, give its --encoding")
     raise ValueError(f"no keyword follows line {line:,}, and DATA has not been reached")
 
 

@@ -65,3 +65,15 @@ def test_references_cannot_leave_the_folder(tmp_path):
             with pytest.raises(Unreadable, match="outside its folder"):
                 read_one(described)
     assert not server.requests
+
+
+@pytest.mark.parametrize("virtual", [[], [OBSERVATION]])
+def test_a_declared_delimiter_leaves_the_decimal_point_and_a_grouped_year_is_a_year(
+    tmp_path, virtual
+):
+    columns = [COLUMNS[0], {"titles": "Year"}, {"titles": "Value", "datatype": "number"}]
+    members = {"dialect": {"delimiter": ";"}, "tableSchema": {"columns": columns + virtual}}
+    path = describe(tmp_path, "Area;Year;Value\nFR;2,016;1.234\n", **members)
+
+    assert rows(read_one(path), "period", "value") == [("2016", 1.234)]
+    assert rows(read_one(path, decimal="comma"), "value") == [(1234,)]

@@ -130,3 +130,14 @@ def test_a_context_may_lie_beside_the_file_but_is_never_fetched(tmp_path):
 def test_deep_json_ld_is_refused(tmp_path):
     with pytest.raises(TooLarge, match="nested"):
         read_text(tmp_path, "a.jsonld", '{"http://a": ' * 200 + "1" + "}" * 200)
+
+
+def test_without_a_structure_a_multiplier_is_kept_and_a_needed_status_is_a_dimension(tmp_path):
+    observation = """[] a <http://purl.org/linked-data/cube#Observation>; :value {0};
+        :maritalStatus :s{0}; :unitMult 6; :obsStatus "e" .""".format
+    text = f"@prefix : <http://example.org/> . {observation(1)} {observation(2)}"
+
+    assert rows(read_text(tmp_path, "a.ttl", text), "maritalStatus", "unit", "value", "flag") == [
+        ("s1", "millions", 1, "e"),
+        ("s2", "millions", 2, "e"),
+    ]

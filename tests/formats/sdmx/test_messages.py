@@ -122,3 +122,11 @@ def test_json_defaults_and_group_attributes_reach_their_observations(tmp_path):
         ("NA", None, "P"),
         ("ZA", "USD", "E"),
     ]
+
+
+def test_each_dataset_of_a_message_keeps_its_own_multiplier(tmp_path):
+    series = '<Series REF_AREA="{}"><Obs TIME_PERIOD="2020" OBS_VALUE="1"/></Series>'.format
+    text = message(f'{series("FR")}</DataSet><DataSet UNIT_MULT="3">{series("DE")}')
+    cube = read_text(tmp_path, "a.xml", text.replace("<DataSet>", '<DataSet UNIT_MULT="6">'))
+
+    assert rows(cube, "area", "unit") == [("DE", "thousands"), ("FR", "millions")]

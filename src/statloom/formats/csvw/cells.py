@@ -1,26 +1,36 @@
 """Read a described table's cells, as its dialect and datatypes say."""
 
 import re
+from dataclasses import replace
 from urllib.parse import unquote
 
 import polars as pl
 
 from statloom.cubes.names import slug
 from statloom.errors import Unreadable, listing
+from statloom.formats import roles
+from statloom.formats.components import respelled_numbers
 from statloom.formats.csvw.metadata import Column, Table
+from statloom.formats.source import ReadOptions
 from statloom.formats.tables import read_grids
-from statloom.values import Notation, parse_numbers
+from statloom.values import Notation
 
 _NUMBERS = re.compile(r"number|decimal|double|float|long|short|byte|.*[iI]nt(eger)?")
 _DATE_FIELDS = {"yyyy": "%Y", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d"}
 
 
-def read_cells(table: Table) -> tuple[pl.DataFrame, tuple[str, ...]]:
+def read_cells(table: Table, options: ReadOptions) -> tuple[pl.DataFrame, tuple[str, ...]]:
     """A text column for each of the schema's, by name, and notes on rows that were not data."""
     columns = [column for column in table.columns if not column.virtual]
     if len({column.name for column in columns}) < len(columns):
         raise ValueError(f"two columns of {table.path.name} have the same name")
-    dialect, grid = table.dialect, read_grids(table.path)[0]
+    dialect = table.dialect
+    writing = options.writing | {"encoding": options.encoding or dialect.get("encoding")}
+    grid = read_grids(table.path, **writing)[0]
+    notation = grid.notation
+    if notation.separator == dialect.get("delimiter", ","):
+        # The file is as its publisher described it, so the standard's decimal point holds.
+        notation = replace(notation, separator=",", likely_decimal="point")
     headers = int(dialect.get("headerRowCount", dialect.get("header", True)))
     skipped = int(dialect.get("skipRows", 0))
     notes: tuple[str, ...] = ()
@@ -37,7 +47,7 @@ def read_cells(table: Table) -> tuple[pl.DataFrame, tuple[str, ...]]:
     if not columns:
         return frame, notes
     sources = _matched(frame, columns, table, by_title=bool(headers))
-    typed = [_typed(cells, c, grid.notation) for cells, c in zip(sources, columns, strict=True)]
+    typed = [_typed(cells, c, notation) for cells, c in zip(sources, columns, strict=True)]
     return pl.DataFrame(typed), notes
 
 
@@ -80,6 +90,9 @@ def _typed(cells: pl.Series, column: Column, notation: Notation) -> pl.Series:
     datatype = given.get("datatype") or "string"
     datatype = {"base": datatype} if isinstance(datatype, str) else datatype
     base, pattern = datatype.get("base", "string"), datatype.get("format")
+    if base == "gYear" or any(map(roles.is_period_name, (column.name, *column.titles))):
+        # A spreadsheet may have grouped a year's digits.
+        cells = cells.str.replace(r"^([12])[,.'\s](\d{3})$", "${1}${2}")
     if _NUMBERS.fullmatch(base):
         return _numbers(cells, pattern if isinstance(pattern, dict) else {}, notation)
     if base == "date" and isinstance(pattern, str):
@@ -90,13 +103,8 @@ def _typed(cells: pl.Series, column: Column, notation: Notation) -> pl.Series:
 
 
 def _numbers(cells: pl.Series, pattern: dict[str, str], notation: Notation) -> pl.Series:
-    """Numbers in their plain spelling. Markers, and whole numbers that may be codes, stay."""
     if group := pattern.get("groupChar"):
         cells = cells.str.replace_all(group, "", literal=True)
     if point := pattern.get("decimalChar"):
         return cells.str.replace(point, ".", literal=True)
-    if notation.separator == "," and not cells.str.contains(r"\d[, ]\d").any():
-        return cells
-    read = parse_numbers(cells, notation)
-    respelled = read.values.ne_missing(cells.cast(pl.Float64, strict=False)) & read.flags.is_null()
-    return read.values.cast(pl.String).zip_with(respelled, cells).fill_null(cells).alias(cells.name)
+    return respelled_numbers(cells, notation)

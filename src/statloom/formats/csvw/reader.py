@@ -24,7 +24,7 @@ def read(description: Description, options: ReadOptions) -> Iterator[Cube | Skip
         common = common_triples(description)
         subject = description.document.get("@id") or description.tables[0].url
         credits = dataset_metadata(Graph([common]), urljoin(BASE, subject))
-        tables = [(table, *read_cells(table)) for table in description.tables]
+        tables = [(table, *read_cells(table, options)) for table in description.tables]
         triples = [common]
         for table, cells, _ in tables if description.is_cube else ():
             triples += table_triples(table, cells)

@@ -94,8 +94,12 @@ class _Reading:
             [p for p in others if any(map(pattern.search, standard_names(self.graph, p)))]
             for pattern in (_FLAG, _UNIT, _MULTIPLIER)
         )
+        spare = [p for p in others if kinds[p] == "undeclared" and p not in (*units, *multipliers)]
+        # A name such as maritalStatus looks like a flag's, until it proves to be needed.
+        keys |= self._needed(keys, values, [p for p in spare if p not in flags])
+        keys |= self._needed(keys, values, [p for p in spare if p in flags])
+        flags = [each for each in flags if each not in keys]
         unused = [each for each in others if each not in (*flags, *units, *multipliers)]
-        keys |= self._needed(keys, values, [p for p in unused if kinds[p] == "undeclared"])
         if left := [tail(each) for each in unused if each in self.own and each not in keys]:
             self.notes.append(f"These attributes of observations are not kept: {listing(left)}.")
         components = [
@@ -133,8 +137,10 @@ class _Reading:
             elif declared := own_kind(self.graph, predicate):
                 is_stray = has_dimensions and declared == "dimension"
                 kinds[predicate] = "undeclared" if is_stray else declared
-            elif predicate.startswith(f"{v.SDMX}attribute#") or _FLAG.search(name):
+            elif predicate.startswith(f"{v.SDMX}attribute#"):
                 kinds[predicate] = "attribute"
+            elif _FLAG.search(name) or _MULTIPLIER.search(name):
+                kinds[predicate] = "undeclared"
             elif not has_measures and self._is_numeric(predicate) and not _names_a_key(name):
                 kinds[predicate] = "measure"
             else:
@@ -228,14 +234,12 @@ class _Reading:
     ) -> Component | None:
         found = self._attribute(list(dict.fromkeys([v.UNIT_MEASURE, *units])), values)
         powers = self._attribute([*multipliers, v.UNIT_MULTIPLIER], values)
-        if not found:
-            return None
-        cells = pl.select(pl.coalesce(each.cells.cast(pl.String) for each in found)).to_series()
-        labels = {code: name for each in found for code, name in each.labels.items()}
-        unit = replace(found[0], cells=cells, labels=labels, role="unit", attribute=True)
-        if not powers:
-            return unit
-        return with_multiplier(unit, powers[0].cells)
+        unit = None
+        if found:
+            cells = pl.select(pl.coalesce(each.cells.cast(pl.String) for each in found)).to_series()
+            labels = {code: name for each in found for code, name in each.labels.items()}
+            unit = replace(found[0], cells=cells, labels=labels, role="unit", attribute=True)
+        return with_multiplier(unit, powers[0].cells.alias(powers[0].name)) if powers else unit
 
 
 def _observed(graph: Graph, values: pl.DataFrame, flags: pl.Series | None) -> pl.DataFrame:

@@ -11,9 +11,10 @@ import polars as pl
 import pyoxigraph as ox
 
 from statloom.errors import TooLarge, Unreadable
-from statloom.formats.documents import as_text, inside, malformed, parse_json, parse_xml, read_json
+from statloom.formats.documents import inside, malformed, parse_json, parse_xml, read_json
 from statloom.formats.rdf.vocabulary import LABELS, TYPE
 from statloom.formats.tables import read_bytes
+from statloom.formats.tables.encoding import decode
 
 # `lang` is null where the object is a resource, and "" where it is a literal in no language.
 TRIPLES = pl.Schema(dict.fromkeys(("s", "p", "o", "lang"), pl.String))
@@ -39,8 +40,8 @@ def parse_quads(
     data: bytes, name: str, base: str | None = None, folder: Path | None = None
 ) -> Iterator[ox.Quad]:
     """The statements of a document. A JSON-LD context may be a file in `folder`, nothing else."""
-    text = "" if data.isascii() and b"\0" not in data else as_text(data, name)
-    start = text[:4096] or data[:4096].decode()
+    text = decode(data, name).text
+    start = text[:4096]
     suffix = Path(name.lower().removesuffix(".gz")).suffix
     if _XML_START.match(start):
         syntax, data = ox.RdfFormat.RDF_XML, _plain_xml(data, name)
@@ -48,7 +49,7 @@ def parse_quads(
         document = _with_contexts(parse_json(data, name), name, folder, 0)
         syntax, data = ox.RdfFormat.JSON_LD, json.dumps(document).encode()
     else:
-        syntax, data = _SYNTAXES.get(suffix, ox.RdfFormat.TURTLE), text.encode() or data
+        syntax, data = _SYNTAXES.get(suffix, ox.RdfFormat.TURTLE), text.encode()
         if data.count(b"<<(") > 10 * MAX_NESTING:
             raise TooLarge(f"{name} nests statements within statements, which no cube needs.")
     # Publishers' IRIs often break rules that do not matter here.

@@ -15,7 +15,7 @@ from statloom.formats.documents import malformed, plain, read_json
 from statloom.formats.sdmx.observations import (
     VALUE,
     Definition,
-    matching,
+    kept_attributes,
     sdmx_cube,
     with_group_attributes,
 )
@@ -126,17 +126,13 @@ def _frame(dataset: Json, structure: Json, definition: Definition) -> pl.DataFra
         ("observation", cells, len(measures), None),
     ):
         for place, each in enumerate(_at(structure, "attributes", level), start=offset):
-            if _is_kept(each["id"]) and each["id"] not in (column.name for column in columns):
+            if kept_attributes({each["id"]} - {column.name for column in columns}):
                 column = _column(each, arrays, place)
                 columns.append(column if rows is None else column.gather(rows))
     if len({column.name for column in columns}) < len(columns):
         raise ValueError("two of its components have the same id")
     groups = list(_groups(dataset, structure))
     return with_group_attributes(pl.DataFrame(columns), groups, definition.dimensions or [])
-
-
-def _is_kept(attribute: str) -> bool:
-    return any(matching(meaning, [attribute]) for meaning in ("unit", "multiplier", "flags"))
 
 
 def _column(component: Json, arrays: Sequence[Sequence[Any]], place: int) -> pl.Series:
@@ -191,7 +187,7 @@ def _groups(dataset: Json, structure: Json) -> Iterator[dict[str, Any]]:
         row = {
             each["id"]: _column(each, [given], place)[0]
             for place, each in enumerate(attributes)
-            if _is_kept(each["id"])
+            if kept_attributes([each["id"]])
         }
         if row := {name: value for name, value in row.items() if value}:
             parts = zip(dimensions, key.split(":"), strict=True)

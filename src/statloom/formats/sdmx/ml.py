@@ -11,9 +11,11 @@ import polars as pl
 from lxml import etree
 
 from statloom.cubes.cube import Cube, Metadata
+from statloom.cubes.names import dimension_name
 from statloom.errors import TooLarge, Unreadable
 from statloom.formats.documents import XML_GUARDS, malformed, plain
 from statloom.formats.sdmx.observations import (
+    TIME,
     VALUE,
     Definition,
     likely_dimensions,
@@ -33,7 +35,6 @@ from statloom.formats.tables import read_bytes
 
 KIND = "SDMX-ML"
 MAX_COMPONENTS = 500
-_TIME = "TIME_PERIOD"
 _EDITION = "\0edition"
 _BATCH = 50_000
 _IN_NAMESPACE = re.compile(r"=[^:=]+:([^(:]+)")
@@ -50,8 +51,8 @@ class _Dataset:
     # The components seen in keys, or (where a message does not mark its keys) on series.
     keys: dict[str, None] = field(default_factory=dict)
     keys_are_marked: bool = False
-    attributes: Row = field(default_factory=dict)
-    groups: list[Row] = field(default_factory=list)
+    # Each DataSet element's observations, and the attributes that it gives to groups of them.
+    parts: list[tuple[pl.DataFrame, list[Row]]] = field(default_factory=list)
     frames: list[pl.DataFrame] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     deleted: int = 0
@@ -66,6 +67,14 @@ class _Dataset:
             frame = pl.from_dicts(self.rows, schema=dict.fromkeys(names, pl.String))
             self.frames.append(frame.with_columns(pl.lit(self.edition).alias(_EDITION)))
         self.rows = []
+
+    def finish(self, groups: list[Row]) -> None:
+        self.flush()
+        if self.frames:
+            self.parts.append((pl.concat(self.frames, how="diagonal"), groups))
+        elif self.parts:
+            self.parts[-1][1].extend(groups)
+        self.frames = []
 
 
 def read(
@@ -85,10 +94,10 @@ def read_with(
     for path in paths:
         with malformed(path.name, KIND):
             _Message(path.name, datasets).read(read_bytes(path))
-    if not any(dataset.frames for dataset in datasets.values()):
+    if not any(dataset.parts for dataset in datasets.values()):
         raise Unreadable(f"{paths[0].name} holds no observations. Ask for a wider selection.")
     for key, dataset in datasets.items():
-        if dataset.frames:
+        if dataset.parts:
             yield _cube(key, dataset, structures, options)
 
 
@@ -114,6 +123,9 @@ class _Message:
             else:
                 self._series(element)
                 element.clear()
+        if self._current:
+            # A message may have series but no DataSet element around them.
+            self._current[1].finish([])
 
     def _check_footer(self, footer: Any) -> None:
         for message in footer.iter("{*}Message"):
@@ -141,7 +153,7 @@ class _Message:
             fresh = _Dataset(references, self._metadata(named, references))
             dataset = self._datasets.setdefault("".join(references[:1]), fresh)
             dataset.edition = named.get("validFromDate") or self._header.findtext("{*}Prepared", "")
-            self._current = element, dataset, structure.get("dimensionAtObservation", _TIME)
+            self._current = element, dataset, structure.get("dimensionAtObservation", TIME)
         return self._current[1:]
 
     def _metadata(self, attributes: Row, references: list[str]) -> Metadata:
@@ -175,11 +187,11 @@ class _Message:
         if not dataset.keys_are_marked:
             dataset.keys |= dict.fromkeys(name for row in flat for name in row)
         self._keep(element, dataset, flat)
-        dataset.attributes |= _components(element, dataset)
+        groups = []
         for child in element.iterchildren("{*}*"):
             if "Group" in local_name(child) or local_name(child) == "Atts":
-                dataset.groups.append(_components(child, dataset))
-        dataset.flush()
+                groups.append(_components(child, dataset))
+        dataset.finish([*groups, _components(element, dataset)])
 
     def _keep(self, owner: Any, dataset: _Dataset, rows: list[Row]) -> None:
         actions = [value for key, value in owner.attrib.items() if key.endswith("action")]
@@ -235,34 +247,39 @@ def _section_row(element: Any, dataset: _Dataset) -> Row:
 
 
 def _cube(key: str, dataset: _Dataset, structures: Structures, options: ReadOptions) -> Cube:
-    frame = pl.concat(dataset.frames, how="diagonal")
+    columns = list(dict.fromkeys(name for part, _ in dataset.parts for name in part.columns))
     definition = structures.definition_for(dataset.references) or Definition()
     declared = definition.dimensions
     notes = []
     if dataset.keys_are_marked:
         dimensions = list(dataset.keys)
-    elif declared is not None and set(declared) - {definition.time} <= set(frame.columns):
+    elif declared is not None and set(declared) - {definition.time} <= set(columns):
         dimensions = [
             *declared,
-            *(n for n in matching("period", frame.columns) if n not in declared),
+            *(n for n in matching("period", columns) if n not in declared),
         ]
     else:
-        known = dict.fromkeys([*dataset.keys, *matching("period", frame.columns)])
-        dimensions = likely_dimensions([name for name in known if name in frame.columns])
+        known = dict.fromkeys([*dataset.keys, *matching("period", columns)])
+        dimensions = likely_dimensions([name for name in known if name in columns])
         notes.append(
             "The message came without its structure, so its dimensions were told from its "
             "attributes by name. Put the structure file beside it to be sure, and to get labels."
         )
-    if frame[_EDITION].n_unique() > 1:
-        latest = frame.filter(
-            pl.col(_EDITION) == pl.col(_EDITION).max().over(dimensions or _EDITION)
+    parts = (with_group_attributes(part, groups, dimensions) for part, groups in dataset.parts)
+    frame = pl.concat(parts, how="diagonal")
+    edition = pl.col(_EDITION)
+    is_latest = edition == edition.max().over([n for n in dimensions if n in columns] or _EDITION)
+    if frame[_EDITION].n_unique() > 1 and (revised := frame.filter(~is_latest).height):
+        release = dimension_name("release", frame.columns)
+        named = pl.format("superseded (published {})", edition)
+        frame = frame.with_columns(
+            pl.when(is_latest).then(pl.lit("latest")).otherwise(named).alias(release)
         )
-        if revised := frame.height - latest.height:
-            notes.append(
-                f"Of its {frame.height:,} observations, {revised:,} were revised by a later "
-                "release. The latest value of each is kept."
-            )
-        frame = latest
+        dimensions = [*dimensions, release]
+        notes.append(
+            f"{revised:,} of its values were revised by a later release. --where {release}=latest "
+            f"chooses the {frame.height - revised:,} current ones."
+        )
     frame = frame.drop(_EDITION)
     if dataset.deleted:
         notes.append(f"{dataset.deleted:,} observations that the message deletes were left out.")
@@ -272,5 +289,4 @@ def _cube(key: str, dataset: _Dataset, structures: Structures, options: ReadOpti
     definition = replace(
         definition, dimensions=dimensions, metadata=replace(dataset.metadata, **stated)
     )
-    frame = with_group_attributes(frame, [*dataset.groups, dataset.attributes], dimensions)
     return sdmx_cube(frame, definition, options, kind=KIND, key=key, notes=notes)

@@ -20,6 +20,9 @@ from statloom.formats.source import ReadOptions
 from statloom.knowledge import facts
 
 VALUE = "OBS_VALUE"
+TIME = "TIME_PERIOD"
+_REPORTING_PERIOD = re.compile(r"(\d{4})-([ASTQM])(\d\d?)")
+_MONTHS = {"A": 12, "S": 6, "T": 4, "Q": 3, "M": 1}
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,16 @@ def matching(meaning: str, names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def kept_attributes(names: Iterable[str]) -> list[str]:
+    """The attributes that bear on what a value means."""
+    names = list(names)
+    meanings = ("unit", "multiplier", "flags", "year_start")
+    return [name for meaning in meanings for name in matching(meaning, names)]
+
+
 def likely_dimensions(names: Sequence[str]) -> list[str]:
     """The components that are not known to be attributes."""
-    meanings = ("attributes", "multiplier", "flags")
+    meanings = ("attributes", "multiplier", "flags", "year_start")
     described = {name for meaning in meanings for name in matching(meaning, names)}
     return [name for name in names if name not in described]
 
@@ -72,8 +82,14 @@ def sdmx_cube(
     """The cube of a frame with a text column for each component."""
     frame = frame.with_columns(pl.col(pl.String).replace("", None))
     measures = [name for name in definition.measures if name in frame.columns]
-    if not measures or frame.is_empty():
+    if frame.is_empty():
         raise Unreadable("The SDMX message holds no observations. Ask for a wider selection.")
+    if not measures:
+        raise Unreadable(
+            f"The SDMX message has no {VALUE}. Ask for its data and not only its keys or, if it "
+            "has other measures, put its structure file beside it."
+        )
+    frame = _without_partial_keys(frame, measures, definition)
     present = [n for n in frame.columns if n not in measures and frame[n].count()]
     if definition.dimensions is None:
         dimensions = likely_dimensions(present)
@@ -88,6 +104,9 @@ def sdmx_cube(
         measures = ["\1"]
     roles = declared_roles(dimensions, definition.time)
     units = (matching("unit", dimensions) or matching("unit", attributes))[:1]
+    times = [name for name in roles if roles[name] == "period"]
+    for time, start in zip(times, matching("year_start", attributes), strict=False):
+        frame = frame.with_columns(_in_reporting_years(frame[time], frame[start]))
     for name in dict.fromkeys([*dimensions, *units]):
         role = "unit" if name in units else roles.get(name)
         title, labels = definition.titles.get(name), definition.labels.get(name, {})
@@ -96,12 +115,9 @@ def sdmx_cube(
             Component(name, frame[name], title, role, labels, periods, name in attributes)
         )
     for name in matching("multiplier", attributes)[:1]:
-        if not units:
-            unnamed = frame[name].clear(frame.height)
-            components.append(Component(name, unnamed, role="unit", attribute=True))
-        components = [
-            with_multiplier(c, frame[name]) if c.role == "unit" else c for c in components
-        ]
+        unit = next((each for each in components if each.role == "unit"), None)
+        components = [each for each in components if each is not unit]
+        components.append(with_multiplier(unit, frame[name]))
     metadata = definition.metadata
     if "TITLE" in attributes and frame["TITLE"].n_unique() == 1:
         metadata = replace(metadata, title=metadata.title or frame["TITLE"][0])
@@ -109,6 +125,41 @@ def sdmx_cube(
     return build_cube(
         components, observed, options, kind=kind, key=key, metadata=metadata, notes=notes
     )
+
+
+def has_partial_key(measures: Sequence[str]) -> pl.Expr:
+    """SDMX-CSV may give the attributes of a series or a group on a row of their own."""
+    is_timeless = pl.col(TIME).cast(pl.String).fill_null("~").is_in(["~", ""])
+    return is_timeless & pl.all_horizontal(pl.col(measures).is_null())
+
+
+def _without_partial_keys(
+    frame: pl.DataFrame, measures: list[str], definition: Definition
+) -> pl.DataFrame:
+    if TIME not in frame.columns or (partial := frame.filter(has_partial_key(measures))).is_empty():
+        return frame
+    groups = [
+        {name: cell for name, cell in row.items() if cell not in (None, "~")}
+        for row in partial.unique(maintain_order=True).iter_rows(named=True)
+    ]
+    dimensions = definition.dimensions or likely_dimensions(frame.columns)
+    return with_group_attributes(frame.filter(~has_partial_key(measures)), groups, dimensions)
+
+
+def _in_reporting_years(times: pl.Series, starts: pl.Series) -> pl.Series:
+    """Periods such as 2020-Q1 count from the day on which the reporter's year starts."""
+    pairs = pl.concat_str(times, starts.cast(pl.String), separator="\0")
+    keys = pl.select(pairs).to_series()
+    intervals = {}
+    for key in keys.drop_nulls().unique():
+        code, _, start = key.partition("\0")
+        period, day = _REPORTING_PERIOD.fullmatch(code), re.match(r"-*(\d\d)-(\d\d)", start)
+        if period and day and day.groups() != ("01", "01"):
+            length = _MONTHS[period[2]]
+            first = int(period[1]) * 12 + int(day[1]) - 1 + (int(period[3]) - 1) * length
+            intervals[key] = f"{first // 12}-{first % 12 + 1:02}-{day[2]}/P{length}M"
+    stated = keys.replace_strict(intervals, default=None, return_dtype=pl.String)
+    return stated.fill_null(times).alias(times.name)
 
 
 def _flags(frame: pl.DataFrame, attributes: list[str]) -> pl.Series | None:
@@ -123,10 +174,9 @@ def _flags(frame: pl.DataFrame, attributes: list[str]) -> pl.Series | None:
 def with_group_attributes(
     frame: pl.DataFrame, groups: Sequence[dict[str, str]], dimensions: Sequence[str]
 ) -> pl.DataFrame:
-    """Hand units, multipliers and flags down from the groups of observations that carry them."""
+    """Hand attributes down from the groups of observations that carry them."""
     by_shape: dict[tuple[tuple[str, ...], str], list[dict[str, str]]] = {}
-    wanted = {name for group in groups for name in group if name not in dimensions}
-    wanted = {n for meaning in ("unit", "multiplier", "flags") for n in matching(meaning, wanted)}
+    wanted = set(kept_attributes({name for group in groups for name in group} - set(dimensions)))
     for group in groups:
         keys = tuple(name for name in dimensions if name in group and name in frame.columns)
         for name in wanted & group.keys():

@@ -1,6 +1,6 @@
 """SDMX-CSV 1 and 2, with codes, with names beside them, or with both in one cell."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -8,17 +8,20 @@ import polars as pl
 from statloom.cubes.assembly import assemble
 from statloom.cubes.cube import Cube, Metadata
 from statloom.errors import Unreadable
+from statloom.formats.components import respelled_numbers
 from statloom.formats.sdmx.observations import (
+    TIME,
     VALUE,
     Definition,
+    has_partial_key,
     likely_dimensions,
     matching,
     sdmx_cube,
 )
 from statloom.formats.source import ReadOptions
 from statloom.formats.tabular.sheet import Sheet
+from statloom.values import Notation
 
-_TIME = "TIME_PERIOD"
 _ROWS_AT_A_TIME = 500_000
 _ABOUT_THE_MESSAGE = (
     *("DATAFLOW", "STRUCTURE", "STRUCTURE_ID", "STRUCTURE_NAME", "ACTION", "LAST UPDATE"),
@@ -28,24 +31,30 @@ _ABOUT_THE_MESSAGE = (
 
 def is_sdmx(sheet: Sheet) -> bool:
     codes = {_code(name).upper() for name in sheet.table.frame.columns}
-    return VALUE in codes and not codes.isdisjoint((_TIME, "DATAFLOW", "STRUCTURE_ID"))
+    return len(codes & {VALUE, TIME, "DATAFLOW", "STRUCTURE_ID"}) > 1
 
 
 def sdmx_csv_cube(sheet: Sheet, options: ReadOptions) -> Cube:
     columns = [sheet.text(name) for name in sheet.table.frame.columns]
-    head, definition, notes = _message(sheet.table.frame.select(columns))
+    notation = sheet.table.notation
+    head, definition, notes = _message(sheet.table.frame.select(columns), notation)
     if sheet.lazy is None:
         notes[:0] = sheet.table.notes
         return sdmx_cube(head, definition, options, kind="SDMX-CSV", notes=notes)
     pieces: list[Cube] = []
     labels: dict[str, dict[str, str]] = {}
     notes = []
+    # Rows of attributes serve the observations of every batch.
+    shared = sheet.table.frame.select(columns).clear()
+    if {TIME, *definition.measures} <= set(shared.columns):
+        rows = sheet.frame.select(columns).filter(has_partial_key(definition.measures))
+        shared = rows.collect(engine="streaming")
 
     def parts() -> Iterator[pl.DataFrame]:
         for batch in sheet.batches(columns, _ROWS_AT_A_TIME):
             options.progress(f"Reading {sheet.table.name}", len(pieces), None)
-            frame, own, remarks = _message(batch, definition)
-            if not frame[VALUE].count():
+            frame, own, remarks = _message(pl.concat([batch, shared]), notation, definition)
+            if not any(frame[name].count() for name in own.measures):
                 continue
             piece = sdmx_cube(frame, own, options, kind="SDMX-CSV", notes=remarks)
             if pieces and piece.dimensions != pieces[0].dimensions:
@@ -63,7 +72,7 @@ def sdmx_csv_cube(sheet: Sheet, options: ReadOptions) -> Cube:
 
 
 def _message(
-    frame: pl.DataFrame, earlier: Definition | None = None
+    frame: pl.DataFrame, notation: Notation, earlier: Definition | None = None
 ) -> tuple[pl.DataFrame, Definition, list[str]]:
     """The components' codes, what the file says about them, and notes for the user."""
     about = {
@@ -82,17 +91,23 @@ def _message(
         frame, titles, labels = _names_beside(frame)
     else:
         frame, titles, labels = _names_within(frame)
-    frame = frame.rename(lambda name: name.upper() if name.upper() in (VALUE, _TIME) else name)
-    if VALUE not in frame.columns:
-        raise Unreadable("Its columns of codes and names do not pair up. Download it again.")
+    frame = frame.rename(lambda name: name.upper() if name.upper() in (VALUE, TIME) else name)
+    measures = earlier.measures if earlier else _measures(frame)
+    if not measures:
+        raise Unreadable(
+            f"It has no {VALUE} or other column of values, or its columns of codes and names do "
+            "not pair up. Download it again."
+        )
+    frame = frame.with_columns(respelled_numbers(frame[name], notation) for name in measures)
     if flows.n_unique() > 1 and flows.len() == frame.height:
         frame.insert_column(0, flows.rename("dataflow"))
     agency = flow.partition(":")[0] if ":" in flow else None
     metadata = Metadata(title or None, publisher=agency, dataset=flow or None)
     if earlier and ("dataflow" in frame.columns or flow != (earlier.metadata.dataset or "")):
         raise Unreadable("It holds several dataflows, and is too large for that. Split it.")
-    dimensions = earlier.dimensions if earlier else _dimensions(frame)
-    return frame, Definition(dimensions, titles=titles, labels=labels, metadata=metadata), notes
+    dimensions = earlier.dimensions if earlier else _dimensions(frame, measures)
+    definition = Definition(dimensions, measures, titles=titles, labels=labels, metadata=metadata)
+    return frame, definition, notes
 
 
 def _code(header: str) -> str:
@@ -121,24 +136,39 @@ def _names_within(frame: pl.DataFrame) -> Named:
             continue
         titles[code] = title
         cells = frame[header].drop_nulls().unique().sort()
-        if code.upper() != VALUE and cells.str.contains(": ", literal=True).all():
-            labels[code] = dict(cell.split(": ", 1) for cell in cells)
+        if code.upper() != VALUE and cells.str.contains(r"^[\w@$.-]+: ").any():
+            labels[code] = dict(cell.split(": ", 1) for cell in cells if ": " in cell)
             frame = frame.with_columns(pl.col(header).str.split(": ").list.first())
         frame = frame.rename({header: code})
     return frame, titles, labels
 
 
-def _dimensions(frame: pl.DataFrame) -> list[str]:
-    """Dimensions come before the value. One after the period may be an attribute instead."""
-    before = frame.columns[: frame.columns.index(VALUE)]
-    cut = before.index(_TIME) + 1 if _TIME in before else len(before)
-    dimensions = [name for name in before[:cut] if name not in matching("flags", before)]
-    after = [name for name in frame.columns[cut:] if name != VALUE]
+def _measures(frame: pl.DataFrame) -> list[str]:
+    """Since SDMX 3 there may be several, under any names. They follow the period."""
+    if VALUE in frame.columns or TIME not in frame.columns:
+        return [VALUE] if VALUE in frame.columns else []
+    after = likely_dimensions(frame.columns[frame.columns.index(TIME) + 1 :])
+    is_number = {
+        name: frame[name].str.contains(r"^([-+]?[\d.,]+(?i:e[-+]?\d+)?|NaN)$") for name in after
+    }
+    return [name for name, cells in is_number.items() if cells.sum() > cells.count() / 2]
+
+
+def _dimensions(frame: pl.DataFrame, measures: Sequence[str]) -> list[str]:
+    """Dimensions come before the values. An upload may put one after them, among attributes."""
+    frame = frame.filter(~has_partial_key(measures)) if TIME in frame.columns else frame
+    first = frame.columns.index(measures[0])
+    before = frame.columns[:first]
+    after = likely_dimensions([name for name in frame.columns[first:] if name not in measures])
     if not likely_dimensions(before):
-        return likely_dimensions(after)
-    dimensions += [name for name in after if name == _TIME]
-    for name in (name for name in likely_dimensions(after) if name != _TIME):
-        cells = frame.n_unique(dimensions) if dimensions else 1
+        return after
+    cut = before.index(TIME) + 1 if TIME in before else first
+    dimensions = [name for name in before[:cut] if name not in matching("flags", before)]
+    dimensions += likely_dimensions(before[cut:])
+    dimensions += [name for name in after if name == TIME]
+    dimensions += [] if matching("area", dimensions) else matching("area", after)[:1]
+    for name in (name for name in after if name not in dimensions):
+        cells = frame.n_unique(dimensions)
         if cells == frame.height:
             break
         if frame.n_unique([*dimensions, name]) > cells:
