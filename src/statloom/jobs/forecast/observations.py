@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import polars as pl
 
@@ -14,6 +15,11 @@ from statloom.jobs.forecast.options import ForecastOptions
 from statloom.workspace.store import Workspace
 
 
+class Quantity(NamedTuple):
+    name: str
+    unit: str
+
+
 @dataclass(frozen=True)
 class Subject:
     """What is being forecast."""
@@ -24,6 +30,8 @@ class Subject:
     noun: str = "series"
     names: Mapping[str, str] = field(default_factory=dict)
     metadata: Metadata | None = None
+    # What each series measures, where a table's several columns are forecast together.
+    quantities: Mapping[str, Quantity] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ from statloom.jobs.forecast.history import History
 from statloom.jobs.result import Result
 from statloom.learn.forecasting.rows import count, latest_known
 from statloom.modelling.forecasting.accuracy import MEASURES, MODEL, Accuracy, score
-from statloom.modelling.forecasting.limits import Limits
 from statloom.modelling.forecasting.methods import Method
 from statloom.modelling.forecasting.panel import PanelForecast
 from statloom.report.wording import style
@@ -134,7 +133,7 @@ class ForecastResult(Result):
         )
         if style(unit).suffix == "%":
             return change, "percentage points"
-        if (base > 0).sum() >= 0.95 * len(base) and self.method.limits == Limits():
+        if (base > 0).sum() >= 0.95 * len(base) and self.method.limits.are_usual:
             return change / base.set(base <= 0, None), "share"
         return change, unit
 

@@ -159,8 +159,13 @@ def cautions(result: ForecastResult) -> Iterator[str]:
             f"The history allows backtests only {count(reach, timeline.step_name)} ahead. "
             "Forecasts beyond that are untested."
         )
-    if (ceiling := result.method.limits.maximum) is not None and np.isfinite(ceiling):
-        yield f"Forecasts are kept from passing {ceiling:g}. If the values can, give --maximum inf."
+    ceilings = np.broadcast_to(result.method.limits.maximum, result.n_series)
+    for ceiling in np.unique(ceilings[np.isfinite(ceilings)]):
+        whose = "" if (ceilings == ceiling).all() else f" for {_those(result, ceilings == ceiling)}"
+        yield (
+            f"Forecasts{whose} are kept from passing {ceiling:g}. If the values can, give "
+            "--maximum inf."
+        )
     if result.saved_cube:
         yield f"The forecasts are saved as the cube {result.saved_cube}."
 

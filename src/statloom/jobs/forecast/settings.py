@@ -5,6 +5,7 @@ import numpy as np
 from statloom.cubes.kinds import mentions
 from statloom.errors import BadOption, Unsuitable
 from statloom.jobs.forecast.history import History
+from statloom.jobs.forecast.observations import Quantity
 from statloom.jobs.forecast.options import ForecastOptions
 from statloom.knowledge import facts
 from statloom.learn.forecasting.order import Order
@@ -30,7 +31,7 @@ def choose_method(history: History, options: ForecastOptions) -> Method:
     pooled = (
         model == "combined"
         and history.subject.noun == "area"
-        and limits == Limits()
+        and limits.are_usual
         and (panel.ends == panel.ends.max()).all()
         and len(history.series) >= FEWEST_SERIES
     )
@@ -40,22 +41,34 @@ def choose_method(history: History, options: ForecastOptions) -> Method:
 def _limits(history: History, options: ForecastOptions) -> Limits:
     subject, values = history.subject, history.panel.values
     least, most = float(np.nanmin(values)), float(np.nanmax(values))
-    minimum, maximum = options.minimum, options.maximum
-    if minimum is not None and not minimum <= least:
-        raise BadOption(f"--minimum is {minimum:g}, but the data goes down to {least:g}.")
-    if maximum is not None and not maximum >= most:
-        raise BadOption(f"--maximum is {maximum:g}, but the data goes up to {most:g}.")
+    if options.minimum is not None and not options.minimum <= least:
+        raise BadOption(f"--minimum is {options.minimum:g}, but the data goes down to {least:g}.")
+    if options.maximum is not None and not options.maximum >= most:
+        raise BadOption(f"--maximum is {options.maximum:g}, but the data goes up to {most:g}.")
+    whole = Quantity(subject.title, subject.unit or "")
+    quantities = [subject.quantities.get(name, whole) for name in history.series]
+    minimum, maximum = np.zeros(len(values)), np.full(len(values), np.inf)
+    for quantity in set(quantities):
+        rows = np.array([each == quantity for each in quantities])
+        # A cube's areas hold one quantity, so one negative value speaks for all of them.
+        if _says("signed", quantity) or (subject.noun == "area" and least < 0):
+            minimum[rows] = -np.inf
+        else:
+            maximum[rows] = _ceiling(quantity, values[rows])
+    return Limits(
+        minimum if options.minimum is None else options.minimum,
+        maximum if options.maximum is None else options.maximum,
+    )
 
-    def says(topic: str) -> bool:
-        return mentions(facts("forecasting")["words"][topic], subject.title, subject.unit or "")
 
-    # A cube's areas hold one quantity, so one negative value speaks for all of them.
-    signed = says("signed") or (subject.noun == "area" and least < 0)
-    if minimum is None and signed:
-        minimum = -np.inf
-    if maximum is None and not (signed or says("open_ended")):
-        if says("fraction") and not says("percentage") and most <= 1:
-            maximum = 1.0
-        elif (says("fraction") or says("percentage")) and np.nanmedian(values) <= 100:
-            maximum = 100.0
-    return Limits(minimum, maximum)
+def _ceiling(quantity: Quantity, values: np.ndarray) -> float:
+    fraction, percentage = _says("fraction", quantity), _says("percentage", quantity)
+    if _says("open_ended", quantity) or not (fraction or percentage):
+        return np.inf
+    if not percentage and np.nanmax(values) <= 1:
+        return 1.0
+    return 100.0 if np.nanmedian(values) <= 100 else np.inf
+
+
+def _says(topic: str, quantity: Quantity) -> bool:
+    return mentions(facts("forecasting")["words"][topic], *quantity)

@@ -10,7 +10,7 @@ from statloom.cubes.period_labels import read_periods
 from statloom.errors import Ambiguous, BadOption, NotFound, Unsuitable, choices_hint, listing
 from statloom.formats.roles import is_period_name
 from statloom.formats.tables import Table
-from statloom.jobs.forecast.observations import Observations, Subject
+from statloom.jobs.forecast.observations import Observations, Quantity, Subject
 from statloom.jobs.forecast.options import ForecastOptions
 from statloom.jobs.forecast.times import looks_like_time, read_times, time_labels
 from statloom.knowledge import facts
@@ -56,7 +56,7 @@ def from_table(options: ForecastOptions) -> Observations:
         notes += [f"The column {key!r} was taken to tell the series apart." for key in keys]
     for key in keys:
         table = _with_one_spelling(table, key, [labels, *table.frame.select(keys).drop(key)], notes)
-    parts, units = [], set()
+    parts, units, quantities = [], set(), {}
     for name in values:
         cells, unit = _numbers(table, table.frame[name], notes)
         units.add(unit)
@@ -64,7 +64,9 @@ def from_table(options: ForecastOptions) -> Observations:
         flag = pl.concat_str(pl.lit(cells["flag"]), *flags, separator=" ", ignore_nulls=True)
         placed = table.frame.select(series=_key(keys, *own), period=labels, flag=flag)
         parts.append(placed.hstack(cells.drop("flag")))
-    subject = Subject(joined(values), units.pop() if len(units) == 1 else None)
+        quantities |= dict.fromkeys(placed["series"].unique(), Quantity(name, unit or ""))
+    shared_unit = units.pop() if len(units) == 1 else None
+    subject = Subject(joined(values), shared_unit, quantities=quantities)
     return _dated(subject, pl.concat(parts), table, joined(times), notes)
 
 

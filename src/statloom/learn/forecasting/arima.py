@@ -12,6 +12,7 @@ from statloom.learn.forecasting.likelihood import CONSTANT, SEASONAL_D, D
 from statloom.learn.forecasting.order import Order
 from statloom.learn.forecasting.rows import (
     Prediction,
+    average,
     count,
     interpolated,
     ratio,
@@ -115,12 +116,13 @@ def fixed(values: np.ndarray, order: Order, season: int) -> Models:
 def automatic(values: np.ndarray, season: int, *, wanders: bool = False) -> Models:
     """Choose the differences by tests, and the rest by a stepwise search for the lowest AICc.
 
-    `wanders` asks for a difference even in a series too short for KPSS to find the need.
+    A series too short for KPSS to find the need is differenced if it `wanders` by its nature, or
+    if its previous value has been a better guide than its mean.
     """
     orders = np.zeros((len(values), 7), dtype=np.int64)
     orders[:, D], orders[:, SEASONAL_D] = differences_needed(values, season)
-    if wanders:
-        orders[:, D] = np.maximum(orders[:, D], count(values) < KPSS_HAS_POWER)
+    persists = wanders | (average(np.diff(values) ** 2) < variance(values))
+    orders[:, D] = np.maximum(orders[:, D], persists & (count(values) < KPSS_HAS_POWER))
     orders[:, CONSTANT] = orders[:, D] + orders[:, SEASONAL_D] <= 1
     gappy = np.flatnonzero(count(interpolated(values)) - count(values) > MOST_GAPS_IN_SEARCH)
     filled = values.copy()

@@ -3,12 +3,13 @@
 Each origin sees only its own past. Orders, seasons, limits and scales are all chosen again.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from statloom.learn.forecasting.rows import average, count, extended, latest_known
 from statloom.modelling.forecasting.common import CommonTrend
+from statloom.modelling.forecasting.limits import Limits
 from statloom.modelling.forecasting.methods import (
     FEWEST_VALUES,
     Method,
@@ -58,7 +59,7 @@ def plan_origins(n_series: int, length: int, horizon: int, season: int) -> np.nd
 def roll_index(index: np.ndarray, hidden: np.ndarray, horizon: int, method: Method) -> CommonTrend:
     """Forecast the common index from every origin."""
     known = _windows(index[None], hidden, np.nan)[0]
-    points = forecast_points(known, horizon, method)
+    points = forecast_points(known, horizon, replace(method, limits=Limits()))
     return CommonTrend(known, np.hstack([known - points.residuals, points.forecast]), points.spread)
 
 
@@ -78,9 +79,9 @@ def roll(
     needed = np.where((season > 1) & (total >= 3 * season + 2), 2 * season + 2, FEWEST_VALUES)
     usable = (hidden == 0) | (sizes >= np.maximum(needed, SHARE_KEPT * total))
     past = windows[usable]
-    origin = np.nonzero(usable)[1]
+    series, origin = np.nonzero(usable)
     present, shared = hidden[origin] == 0, common.at(origin) if common else None
-    points = forecast_points(past, horizon, method, flags[usable], shared, describe=present)
+    points = forecast_points(past, horizon, method.only(series), flags[usable], shared, present)
 
     def by_origin(rows: np.ndarray) -> np.ndarray:
         cells = np.full((*usable.shape, rows.size // len(past)), np.nan)

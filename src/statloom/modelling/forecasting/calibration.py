@@ -52,7 +52,7 @@ def calibrate(
     independence = np.minimum(stride / steps, 1)
     dates = ends[:, None] - hidden
     pooled = _pooled_multiples(errors, dates, independence, levels)
-    intervals = []
+    intervals, confine = [], bounds.reaching(origins.forecast).confine
     for level, multiples in zip(levels, pooled, strict=True):
         freedom = np.clip(np.nan_to_num(origins.size) - 1, 2, FREEDOM)
         few = stdtrit(np.arange(FREEDOM + 1), 0.5 + level / 2)
@@ -60,7 +60,7 @@ def calibrate(
         if method.season == 1:
             # Without seasons, nothing makes a later period easier to foresee than an earlier one.
             reach = ratio(np.maximum.accumulate(reach * spread, axis=2), spread, 0.0)
-        intervals.append(Interval(*map(bounds.confine, scale.interval(reach))))
+        intervals.append(Interval(*map(confine, scale.interval(reach))))
     return intervals
 
 

@@ -1,7 +1,7 @@
 """Point forecasts and their rough spread, each under the name of the model that really made it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +47,10 @@ class Method:
     overlapping: bool = False
     # Whether the series are one positive quantity in many areas, which move together.
     pooled: bool = False
+
+    def only(self, rows: np.ndarray | slice) -> "Method":
+        """The method for some of the series."""
+        return replace(self, limits=self.limits.only(rows))
 
 
 class Points(NamedTuple):

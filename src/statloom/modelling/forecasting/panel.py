@@ -4,7 +4,7 @@ Chunks of series are independent tasks, so any joblib backend can run them. Thei
 on the data alone, never on the number of workers.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
 
@@ -13,9 +13,10 @@ import numpy as np
 from statloom.modelling.forecasting.backtest import Origins, plan_origins, roll, roll_index
 from statloom.modelling.forecasting.calibration import Interval, calibrate
 from statloom.modelling.forecasting.common import CommonTrend, common_index
-from statloom.modelling.forecasting.methods import Method
+from statloom.modelling.forecasting.methods import CONSTANT, NAIVE, Method
 from statloom.modelling.forecasting.residuals import ResidualChecks, check_residuals
 from statloom.modelling.forecasting.stationarity import Stationarity, examine
+from statloom.modelling.forecasting.tempering import TEMPERED, naive_shares
 from statloom.parallel import run_all
 from statloom.progress import Progress, silent
 
@@ -75,7 +76,13 @@ def forecast_panel(
         common = roll_index(common_index(panel.values, panel.breaks), hidden, horizon, method)
     tasks = (
         partial(
-            _forecast_chunk, panel.values[rows], panel.breaks[rows], hidden, horizon, method, common
+            _forecast_chunk,
+            panel.values[rows],
+            panel.breaks[rows],
+            hidden,
+            horizon,
+            method.only(rows),
+            common,
         )
         for rows in (slice(start, start + size) for start in range(0, n_series, size))
     )
@@ -85,6 +92,8 @@ def forecast_panel(
         chunks.append(chunk)
         progress("Forecasting and backtesting", min(len(chunks) * size, n_series), n_series)
     origins, fitted, stationarity, checks = map(_joined, zip(*chunks, strict=True))
+    if method.model == "combined" and method.season == 1:
+        origins, fitted = _tempered(origins, fitted, naive_shares(origins, hidden, panel.ends))
     progress("Calibrating the intervals", 0, None)
     ordered = sorted(set(levels))
     intervals = calibrate(origins, hidden, panel.ends, method, ordered)
@@ -107,6 +116,13 @@ def _forecast_chunk(
         examine(values, method.season, method.order),
         check_residuals(points.residuals, values, method.season, points.terms),
     )
+
+
+def _tempered(origins: Origins, fitted: Fitted, shares: np.ndarray) -> tuple[Origins, Fitted]:
+    forecast = origins.forecast + shares[..., None] * (origins.naive - origins.forecast)
+    moved = (shares[:, -1] > 0) & ~np.isin(fitted.models, (NAIVE, CONSTANT))
+    models = np.where(moved, fitted.models + f", {TEMPERED}", fitted.models)
+    return replace(origins, forecast=forecast), replace(fitted, models=models)
 
 
 def _joined(parts: tuple[Any, ...]) -> Any:
