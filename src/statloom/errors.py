@@ -5,8 +5,6 @@ web app show the same words, and scripts can rely on `code`.
 """
 
 import errno
-import os
-import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -83,11 +81,9 @@ def system_message(error: OSError) -> str:
     >>> system_message(OSError(errno.EACCES, "Permission denied", "a.csv"))
     'Permission denied (a.csv).'
     """
-    # Polars gives the number only within its text.
-    number = error.errno or int(next(iter(re.findall(r"os error (\d+)", str(error))), 0))
-    if number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return (
-            f"There is no room on the disk ({os.strerror(number)}). What was stored before is "
+            f"There is no room on the disk ({error.strerror}). What was stored before is "
             "safe. Free some space, and try again."
         )
     return f"{error.strerror or error}{f' ({error.filename})' if error.filename else ''}."

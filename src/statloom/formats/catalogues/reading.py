@@ -14,7 +14,7 @@ from statloom.formats.catalogues.catalogue import Catalogue, Reading
 from statloom.formats.catalogues.ckan import is_ckan, read_ckan
 from statloom.formats.catalogues.inventory import read_flat_records, read_inventory
 from statloom.formats.catalogues.socrata import is_socrata, read_socrata
-from statloom.formats.documents import as_text, head, malformed, parse_json
+from statloom.formats.documents import head, malformed, parse_json
 from statloom.formats.tables import decode, read_bytes, read_table
 
 # JSON behind a comment or a Markdown fence is refused as JSON, and not misread as a table.
@@ -75,7 +75,7 @@ def _syntax(start: bytes, name: str) -> str | None:
 
 def _parse(data: bytes, name: str) -> Any:
     """One JSON document, or one on each line."""
-    lines = re.split(r"\r\n?|\n", as_text(data, name))
+    lines = re.split(r"\r\n?|\n", decode(data, name).text)
     opening = list(islice(filter(None, map(str.strip, lines)), 2))
     if len(opening) < 2 or not all(line[0] == "{" and line[-1] == "}" for line in opening):
         return parse_json(data, name)
