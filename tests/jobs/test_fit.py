@@ -75,7 +75,7 @@ def test_groups_and_times_are_held_out_whole():
     def fitted(**options):
         return statloom.fit(table, target="score", model="trees", **options)
 
-    assert fitted().scores["r2"]["model"] > 0.8
+    assert fitted(include=["person"]).scores["r2"]["model"] > 0.8
     assert fitted(group="person").scores["r2"]["model"] < 0.3
     assert fitted(time="day").held_out["row"].min() > 120
 

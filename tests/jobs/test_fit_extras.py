@@ -55,6 +55,34 @@ def test_a_statistic_that_is_the_target_is_left_out(sales, tmp_path):
     assert not result.evaluation.informative
 
 
+@pytest.mark.parametrize(
+    ("cube", "measure", "target"),
+    [
+        ("paid", "Mean", pl.col("price")),
+        ("paid", "value", pl.col("price")),
+        ("prices", "per square metre", pl.col("price") / pl.col("area") / 77),
+    ],
+)
+def test_an_average_that_holds_the_rows_is_used_only_from_before_them(
+    sales, tmp_path, cube, measure, target
+):
+    means = sales.group_by(area="zone").agg(value=target.mean())
+    editions = [means.with_columns(period=2012)] + [
+        means.with_columns(pl.col("value").shuffle(year), period=year) for year in (2010, 2011)
+    ]
+    pl.concat(editions).with_columns(measure=pl.lit(measure)).write_csv(tmp_path / f"{cube}.csv")
+    statloom.add_cubes(tmp_path / f"{cube}.csv")
+
+    def editions_used(table):
+        result = statloom.fit(table, target="price", area="zone", period="2012", model="lasso")
+        assert "from these very rows" in " ".join(result.remarks())
+        assert "greenery, 2012" in result.fitted.columns
+        return sorted(name[-4:] for name in result.fitted.columns if name.startswith(cube))
+
+    assert editions_used(sales) == ["2010", "2011"]
+    assert editions_used(sales.with_columns(year=2011 + np.arange(300) % 2)) == ["2010"]
+
+
 def test_statistics_from_after_the_period_are_refused(sales):
     with pytest.raises(Unsuitable, match="No cube in the workspace fits"):
         statloom.fit(sales, target="price", area="zone", period="2010")

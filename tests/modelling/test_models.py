@@ -123,3 +123,10 @@ def test_ranges_mark_only_values_far_outside():
     new = np.array([[2.5], [3.5], [np.nan]])
     assert ranges.outside(new).ravel().tolist() == [False, True, False]
     assert ranges.shift(new).tolist() == [2]
+
+
+def test_a_handful_of_residuals_gives_students_limits():
+    lower, upper = Intervals.calibrate(np.array([-1.0, 1.0] * 5)).bounds(np.zeros(1))
+
+    # Tables of Student's t give 1.812 for ten degrees of freedom.
+    assert (lower[0], upper[0]) == pytest.approx((-1.812, 1.812), abs=1e-3)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import stdtrit
 
 # A group's own spread counts as much as the common one once it has this many rows.
 GROUP_PRIOR_ROWS = 20
@@ -90,6 +91,10 @@ class Intervals:
         tail = (1 - (confidence or self.confidence)) / 2
         # Weibull's rule puts the kth of n residuals at k / (n + 1), a new row's chance below it.
         low, high = np.quantile(self.residuals, [tail, 1 - tail], method="weibull")
+        if (n := len(self.residuals)) + 1.01 < 1 / tail:
+            # Even the extremes of so few residuals fall short, so Student's limits are taken.
+            reach = stdtrit(n, 1 - tail) * np.sqrt(np.mean(self.residuals**2))
+            low, high = min(low, -reach), max(high, reach)
         spread = self.spread(raw, cases, groups)
         return raw + min(low, 0) * spread, raw + max(high, 0) * spread
 

@@ -56,6 +56,23 @@ def infer_kind(cells: pl.Series, notation: Notation, *, keep: bool = False) -> C
     return _labelled(as_text(cells), words, keep)
 
 
+def names_individuals(cells: pl.Series) -> bool:
+    """Whether a column is called `id`, `patient_no` or, with many whole values, `customer`."""
+    *first, last = _words(re.sub(r"(?i)(?<=\w{4})id$", " id", cells.name))
+    if _named(first[-1:], "individual"):
+        return last == "name" or _named([last], "identifier") or _named([last], "counter")
+    if first or not _named([last], "individual"):
+        return not first and last in ("id", "uuid", "guid", "pid", "vin")
+    whole = not cells.dtype.is_float() or (cells % 1 == 0).all()
+    return whole and cells.n_unique() > _FEW_LABELS
+
+
+def is_clock(values: pl.Series) -> bool:
+    """Whether typed values say when each row is from."""
+    named = values.name.lower() in facts("columns")["clock"]
+    return values.dtype.is_temporal() or (named and values.dtype.is_numeric())
+
+
 def _words(name: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
     return re.findall(r"[^\W_]+", re.sub(r"post\W?_?code|post code", "postcode", spaced)) or [""]

@@ -34,12 +34,28 @@ def _key(text: pl.Expr, *, postcode: bool) -> pl.Expr:
     return key.str.replace_all(r"([^0-9]) | ([^0-9])", "${1}${2}")
 
 
+def _answers(text: pl.Series) -> pl.Series:
+    """True for each way of writing yes, false for no, and null for anything else."""
+    meanings = {
+        word: answer == "yes" for answer in ("yes", "no") for word in facts("columns")[answer]
+    }
+    return text.str.to_lowercase().replace_strict(meanings, default=None, return_dtype=pl.Boolean)
+
+
+def _are_answers(labels: pl.Series) -> bool:
+    """Whether labels say yes or no. Single letters beyond a pair may be codes, such as T and N."""
+    if not 0 < len(labels) < 40 or _answers(labels).has_nulls():
+        return False
+    spellings = labels.str.to_lowercase().unique()
+    return (spellings.str.len_chars() > 1).any() or sorted(spellings) in (["n", "y"], ["f", "t"])
+
+
 def markers_in(found: pl.DataFrame) -> tuple[str, ...]:
     """The doubtful markers, such as NA and a dash, that mean "missing" among these cells."""
     text = found.filter(~marks_missing(pl.col("text"), codes=True))["text"]
     doubtful = text.str.to_lowercase().is_in(["na", *_PUNCTUATION])
     others = text.filter(~doubtful)
-    answers = others.str.to_lowercase().is_in(facts("columns")["answers"]).any()
+    answers = (_answers(others).is_not_null() & (others.str.len_chars() > 1)).any()
     codes = others.str.contains(r"^[A-Z]{2,5}$").sum() > 0.7 * len(others) and not answers
     symbols = others.is_in(["+", "++"]).any() or others.str.contains(r"^[^\w]$").any()
     return (*([] if codes else ["NA", "na"]), *([] if symbols else _PUNCTUATION))
@@ -65,6 +81,8 @@ def usual_spellings(
         found = found.sort(pl.col("text").str.len_chars(), descending=True, maintain_order=True)
     else:
         found = found.sort("n", descending=True, maintain_order=True)
+        if _are_answers(found["text"]):
+            return tuple(found["text"].filter(_answers(found["text"]).is_first_distinct()))
         if case_matters(found["text"]):
             return tuple(found["text"])
     key = _key(pl.col("text"), postcode=postcode)
@@ -79,8 +97,11 @@ def read_labels(
     if labels:
         key = _key(pl.col("text"), postcode=postcode)
         known = pl.DataFrame({"text": labels})
-        usual = known.select(key=key, usual="text").unique("key", keep="first")
-        found = found.with_columns(key=key).join(usual, on="key", how="left")
+        usual = known.select(key=key, usual="text")
+        found = found.with_columns(key=key)
+        if _are_answers(known["text"]):
+            usual, found = (f.with_columns(key=_answers(f["key"])) for f in (usual, found))
+        found = found.join(usual.unique("key", keep="first"), on="key", how="left")
         exact = pl.col("text").is_in(known["text"].implode())
         found = found.with_columns(text=pl.coalesce(pl.when(~exact).then("usual"), "text"))
     if found["n"].sum() == cells.count() and (found["cell"] == found["text"]).all():

@@ -40,7 +40,7 @@ def tidied(cells: pl.Series, kind: ColumnKind, read: ReadColumn, log: Log) -> pl
         values = cells.str.strip_chars().set(emptied, None)
         log.add(cells != values, kind.name, "trimmed", "spaces at its ends", cells, values)
     else:
-        reason = "differs from the usual spelling only in case, spacing or a full stop"
+        reason = "another way of writing the same label"
         reason = "the postcode's usual form" if kind.kind == "postcode" else reason
         log.add(cells != values, kind.name, "respelt", reason, cells, values)
     return values

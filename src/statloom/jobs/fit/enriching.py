@@ -52,8 +52,9 @@ class Comparison:
 
 
 def enrich(prepared: Prepared, options: FitOptions) -> tuple[Prepared, Enrichment]:
-    from statloom.combine.enrich import features_for_areas
+    from statloom.combine.enrich import features_for_areas, typed_period
     from statloom.combine.library import Library
+    from statloom.jobs.fit.own_rows import without_own_rows
     from statloom.workspace.store import Workspace
 
     options.progress("Finding statistics for the areas", 0, None)
@@ -63,28 +64,34 @@ def enrich(prepared: Prepared, options: FitOptions) -> tuple[Prepared, Enrichmen
     found = features_for_areas(
         library, sorted(areas.drop_nulls().unique()), period, prepared.target.name, options.exclude
     )
-    if not found.features:
-        reasons = listing((f"{each.id}: {each.explanation}" for each in found.verdicts), 3)
+    published = found.frame()
+    taken = set(prepared.typed.columns)
+    names = {name: free_name(name, taken) for name in published.columns[1:]}
+    added = AreaStatistics(column, period, published.rename(names)).for_rows(areas)
+    leaks = find_leaks(replace(prepared.sample, frame=added), prepared.target)
+    places = areas.replace_strict(published["area"], range(published.height), default=-1)
+    found, own = without_own_rows(found, prepared, places.to_numpy(), typed_period(period))
+    given_away = left_out_leaks(leaks)
+    safe = [names[each.name] for each in found.features if names[each.name] not in given_away]
+    if not safe:
+        reasons = [f"{name}: {reason}." for name, reason in given_away.items()]
+        reasons += [
+            f"{each.id}: {each.explanation}" for each in found.verdicts if not each.compatible
+        ]
         raise Unsuitable(
             f"No cube in the workspace fits the areas in {column!r} for {period}. "
-            f"Add one with 'statloom add', or leave out --area. {reasons}"
+            f"Add one with 'statloom add', or leave out --area. {listing(reasons, 3)}"
         )
-    frame, taken = found.frame(), set(prepared.typed.columns)
-    frame = frame.rename({name: free_name(name, taken) for name in frame.columns[1:]})
-    added = AreaStatistics(column, period, frame).for_rows(areas)
-    leaks = find_leaks(replace(prepared.sample, frame=added), prepared.target)
-    given_away = left_out_leaks(leaks)
-    statistics, added = (
-        AreaStatistics(column, period, frame.drop(given_away)),
-        added.drop(given_away),
-    )
+    statistics = AreaStatistics(column, period, published.rename(names).select("area", *safe))
+    added, leaks = added.select(safe), [k for k in leaks if k.certain or k.column in safe]
+    notes = [f"{name} was left out: {reason}." for name, reason in own.items()]
     matched = added.select(pl.any_horizontal(pl.all().is_not_null()).mean()).item()
     sample = replace(prepared.sample, frame=prepared.sample.frame.hstack(added))
     enriched = replace(
         prepared,
         sample=sample,
         leaks=prepared.leaks + leaks,
-        left_out=prepared.left_out | given_away,
-        notes=[*prepared.notes, *found.notes],
+        left_out=prepared.left_out | given_away | own,
+        notes=[*prepared.notes, *notes, *found.notes],
     )
     return enriched, Enrichment(statistics, found, matched)

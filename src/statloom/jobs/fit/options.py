@@ -23,12 +23,12 @@ class FitOptions(TableOptions):
     out: Path | None = out_folder_option()
     ignore: tuple[str, ...] = option((), help="A column to leave out.")
     include: tuple[str, ...] = option(
-        (), help="A column to keep although it looks like an id or seems to give the target away."
+        (), help="A column to learn from, although it looks like an id or gives the target away."
     )
-    task: str | None = option(
-        None,
-        help="Predict a number or a class; judged from the target if not given.",
-        choices=("regression", "classification"),
+    task: str = option(
+        "auto",
+        help="Whether the target is a number, or a set of classes written as numbers.",
+        choices=("auto", "regression", "classification"),
     )
     model: str = option(
         "auto",

@@ -7,18 +7,19 @@ import polars as pl
 
 from statloom.errors import BadOption, TooLarge, Unsuitable, listing
 from statloom.formats.tables import Table
+from statloom.jobs.fit.grouping import find_entities, held_together
 from statloom.jobs.fit.options import FitOptions
-from statloom.modelling.splits import merge_groups
 from statloom.modelling.table.leaks import Leak, find_leaks
 from statloom.modelling.table.learners import without_dates
-from statloom.modelling.table.sample import Sample, duplicate_groups, row_numbers
+from statloom.modelling.table.sample import Sample, duplicate_groups
 from statloom.modelling.table.target import Target, class_target, guess_task, number_target
 from statloom.prepare.events import Rollup
+from statloom.prepare.inference import names_individuals
 from statloom.prepare.kinds import Schema, infer_schema
+from statloom.prepare.labels import as_text
 from statloom.report.wording import count
 
 FEWEST_ROWS = 10
-FEWEST_GROUPS = 3
 MOST_COLUMNS = 20_000
 USELESS = {"id": "it is an id, different in nearly every row", "constant": "it never varies"}
 
@@ -86,7 +87,26 @@ def prepare(options: FitOptions) -> Prepared:
     leaks = [leak for leak in find_leaks(sample, target) if leak.column not in included]
     left_out |= left_out_leaks(leaks)
     inputs = inputs.drop(left_out, strict=False)
-    sample = replace(sample, frame=inputs, groups=_groups(inputs, values, typed, roles, notes))
+    copies = duplicate_groups(inputs, values)
+    owners = typed[roles["group"]] if "group" in roles else None
+    if owners is None and not (rollup or options.time):
+        unused = [as_text(table.frame[n]).filter(usable) for n in left_out if n not in kept]
+        owners = find_entities([c for c in inputs if c.name not in kept], unused, values, copies)
+    if owners is not None and "group" not in roles:
+        roles["group"] = owners.name
+        notes.append(
+            f"Rows with the same {owners.name} seem to be about one person or thing, so they were "
+            "held out together, and the scores are for new ones. If you will predict for the "
+            f"same ones again, give --include {owners.name}."
+        )
+        # A name or id teaches nothing about anyone new, whereas a height might.
+        is_label = owners.dtype == pl.String or names_individuals(owners)
+        if is_label and owners.name in inputs.schema and inputs.width > 1:
+            left_out[owners.name] = "it keeps groups apart"
+            inputs = inputs.drop(owners.name)
+            leaks = [leak for leak in leaks if leak.column != owners.name]
+            copies = duplicate_groups(inputs, values)
+    sample = replace(sample, frame=inputs, groups=held_together(len(values), copies, owners, notes))
     rows = table.rows.filter(usable).to_numpy()
     return Prepared(
         table.name, sample, target, schema, roles, typed, rows, left_out, leaks, notes, rollup
@@ -152,7 +172,7 @@ def _target(
             f"{column.name!r} is {column[0]} in every row: there is nothing to predict."
         )
     asked = "regression" if options.needs("regression") and column.dtype.is_numeric() else None
-    task = options.task or asked or guess_task(column)
+    task = (asked or guess_task(column)) if options.task == "auto" else options.task
     if task == "regression" and not column.dtype.is_numeric():
         raise Unsuitable(
             f"Regression needs numbers, and {column.name!r} holds text such as {column[0]!r}. "
@@ -164,16 +184,16 @@ def _target(
             f"{misplaced[0]} is for {other}, and {column.name!r} calls for {task}. "
             f"Leave it out, or give --task {other}."
         )
-    if not options.task and column.dtype.is_numeric() and 2 < column.n_unique() <= 10:
+    few = 2 < column.n_unique() <= min(10, len(column) / 2)
+    if options.task == "auto" and column.dtype.is_numeric() and few:
         reading = "amounts" if task == "regression" else "classes"
         notes.append(
             f"{column.name} has {column.n_unique()} different values, taken as {reading}. "
             f"If that is wrong, give --task {other}."
         )
     if task == "regression":
-        return number_target(
-            column, unit, options.predict, roles.get("exposure")
-        ), column.to_numpy()
+        target = number_target(column, unit, options.predict, roles.get("exposure"))
+        return target, column.to_numpy()
     target, codes = class_target(column, options.positive, options.miss_cost)
     sizes = zip(target.classes, np.bincount(codes), strict=True)
     if rare := [f"“{name}”" for name, size in sizes if size < 5]:
@@ -185,43 +205,3 @@ def _numbers(typed: pl.DataFrame, roles: dict[str, str], role: str) -> np.ndarra
     if role not in roles:
         return None
     return without_dates(typed.select(roles[role])).to_series().to_numpy()
-
-
-def _groups(
-    inputs: pl.DataFrame,
-    values: np.ndarray,
-    typed: pl.DataFrame,
-    roles: dict[str, str],
-    notes: list[str],
-) -> np.ndarray:
-    """What must not straddle folds: repeated rows, and the user's own groups."""
-    alone = np.arange(len(values))
-    groups = duplicate_groups(inputs, values)
-    if groups is None:
-        groups = alone
-        notes.append(
-            "The columns allow so few combinations that rows with the same inputs are taken to "
-            "be separate cases, not duplicates."
-        )
-    elif repeats := len(groups) - int(groups.max()) - 1:
-        notes.append(
-            f"Rows with the same inputs as an earlier one ({repeats:,}) were kept, and always "
-            "held out together with it."
-        )
-    if "group" not in roles:
-        return groups
-    column = typed[roles["group"]]
-    own = np.where(column.is_null(), len(alone) + alone, row_numbers(column.to_frame()))
-    merged = merge_groups(own, groups)
-    if len(np.unique(own)) < FEWEST_GROUPS:
-        raise Unsuitable(
-            f"{column.name!r} has under {FEWEST_GROUPS} groups, too few to hold some out. "
-            "Choose another column for --group."
-        )
-    if np.bincount(merged).max() > max(len(merged) / 2, np.bincount(own).max()):
-        notes.append(
-            f"Rows with the same inputs link most groups of {column.name}, so only the groups "
-            "themselves were kept whole."
-        )
-        return own
-    return merged

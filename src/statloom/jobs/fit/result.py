@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -45,6 +45,8 @@ class FitResult(Result):
     candidates: dict[str, Scores]
     explanation: Explanation
     comparison: Comparison | None
+    # For later rows than it learned from, where those are clearly worse.
+    later_scores: Scores | None
 
     template = "jobs/fit/report.html"
 
@@ -78,6 +80,8 @@ class FitResult(Result):
         from statloom.report.evaluation import headline
 
         lines = [headline(self.evaluation)]
+        if self.later_scores and self.fitted.horizon:
+            lines.append(self._later_sentence(self.fitted.horizon.column, self.later_scores))
         leading = [driver.column for driver in self.explanation.drivers[:3] if driver.share > 0.05]
         if self.evaluation.informative:
             leans = f" It leans most on {joined(leading)}." if leading else ""
@@ -89,6 +93,17 @@ class FitResult(Result):
         if self.comparison:
             lines.append(self.enrichment_sentence)
         return "\n".join(lines)
+
+    def _later_sentence(self, column: str, scores: Scores) -> str:
+        key, words = (
+            ("accuracy", "accuracy") if self.fitted.target.classes else ("mae", "average miss")
+        )
+        ours, naive = (self.view.written(key, score) for score in scores[key].values())
+        return (
+            f"That holds only within the table's own span of {column}. Predicting "
+            f"its latest rows from the earlier ones, the {words} is {ours}, against {naive} for a "
+            f"naive guess. To choose a model for the future, give --time {column}."
+        )
 
     @property
     def aim_sentence(self) -> str:
@@ -104,6 +119,9 @@ class FitResult(Result):
                 f"Each prediction is a mean ({LOSS_WORDS[target.loss]} loss), so most rows lie "
                 f"below it and a few far above. Added up, the predictions give {total}."
             )
+        below = (self.evaluation.actual < self.evaluation.predicted).mean()
+        if abs(below - 0.5) > 0.1 + len(self.assessment.rows) ** -0.5:
+            return f"Each prediction is the mean for such rows; {share(below, 0)} lie below theirs."
         return "Each prediction is the mean for such rows, which here is also a typical value."
 
     @property
@@ -136,21 +154,40 @@ class FitResult(Result):
     def remarks(self) -> list[str]:
         prepared, leaks = self.prepared, {leak.column for leak in self.prepared.leaks}
         notes = [
-            f"{leak.column} was left out because {leak.reason}. If it is really known beforehand, "
-            f"keep it with --include."
+            f"{leak.column} was left out because {leak.reason}."
+            + " If it is really known beforehand, keep it with --include."
+            * (leak.column in prepared.typed.schema)
             if leak.certain
             else f"{leak.column} may give the answer away: {leak.reason}. If it is not known "
             "beforehand, leave it out with --ignore."
             for leak in prepared.leaks
         ]
+        notes += self._doubts()
         useless = [name for name in prepared.schema.names("id", "constant") if name not in leaks]
         if useless:
             notes.append(f"Left out as ids or constants: {joined(useless)}.")
-        if self.fitted.target.aim == "typical" and (self.evaluation.total_ratio or 1) < 0.95:
+        typical = self.fitted.target.aim == "typical" and self.evaluation.informative
+        if typical and (self.evaluation.total_ratio or 1) < 0.95:
             notes.append("For predictions that add up to the right total, give --predict mean.")
         if (tested := len(self.assessment.rows)) < FEW_ROWS:
             notes.append(f"The scores rest on only {tested} rows, so treat them as rough.")
         return notes + prepared.notes
+
+    def _doubts(self) -> Iterator[str]:
+        score = self.scores["accuracy" if self.fitted.target.classes else "r2"]
+        suspects = [leak for leak in self.prepared.leaks if not leak.certain]
+        if (score["model"] or 0) > 0.998 > (score["baseline"] or 0) + 0.02 and not suspects:
+            yield (
+                "The predictions are all but perfect, which usually means that some columns "
+                f"restate {self.fitted.target.name}. Check that each is known beforehand."
+            )
+        if self.evaluation.informative and "group" not in self.prepared.roles:
+            for driver in self.explanation.drivers:
+                if driver.share > 0.3 and len(self.fitted.known.levels.get(driver.column, ())) > 12:
+                    yield (
+                        f"The scores are for values of {driver.column} that the table holds. To "
+                        f"test on new ones, give --group {driver.column}."
+                    )
 
     def overview(self) -> pl.DataFrame:
         """Each candidate's held-out scores, beside the naive guess."""
@@ -254,6 +291,8 @@ class FitResult(Result):
             "left_out": [{"column": c, "reason": r} for c, r in self.prepared.left_out.items()],
             "inputs": self.inputs(),
             "enrichment": self.comparison and self.comparison.to_dict(),
+            "group": self.prepared.roles.get("group"),
+            "later_scores": self.later_scores,
             "seed": self.options.seed,
         }
 

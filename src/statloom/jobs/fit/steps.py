@@ -1,6 +1,7 @@
 """The steps of `fit`, in order."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from statloom.errors import Unsuitable, listing
 from statloom.jobs.fit.enriching import Comparison, enrich
 from statloom.jobs.fit.explaining import explain
+from statloom.jobs.fit.later import assess_later
 from statloom.jobs.fit.options import FitOptions
 from statloom.jobs.fit.preparing import Prepared, prepare
 from statloom.jobs.fit.result import FitResult
@@ -56,7 +58,7 @@ def run(options: FitOptions) -> FitResult:
         )
     if enrichment:
         without = assess_and_train(plain.sample, plan, options.jobs, options.progress)[0]
-        losses = (_losses(prepared, each) for each in (assessment, without))
+        losses = (each.losses(sample, prepared.target) for each in (assessment, without))
         scores = _evaluate(prepared, without, without.raw).scores
         comparison = Comparison.of(enrichment, scores, *losses)
 
@@ -82,7 +84,16 @@ def run(options: FitOptions) -> FitResult:
         name: _evaluate(prepared, assessment, raw).scores
         for name, raw in assessment.candidates.items()
     }
-    explanation = explain(model, sample)
+    explanation, later_scores = explain(model, sample), None
+    plan = replace(plan, tick=partial(options.progress, "Testing on later rows", 0, None))
+    drivers = explanation.drivers if evaluation.informative else []
+    if later := assess_later(prepared, plan, trained.weights, assessment, drivers):
+        tested, horizon = _evaluate(prepared, later.assessment, later.assessment.raw), later.horizon
+        if isinstance(tested, RegressionEvaluation):
+            pairs = (prepared.target, tested.actual, tested.predicted)
+            horizon = replace(horizon, intervals=bounds.calibrate_ahead(*pairs, options.confidence))
+        model = replace(model, horizon=horizon)
+        later_scores = tested.scores if later.harder else None
     return FitResult(
         options,
         prepared,
@@ -93,6 +104,7 @@ def run(options: FitOptions) -> FitResult:
         candidates,
         explanation,
         comparison,
+        later_scores,
     )
 
 
@@ -120,13 +132,6 @@ def _short_total(prepared: Prepared, assessment: Assessment) -> float | None:
     usual = np.argsort(actual - predicted)[: -max(len(actual) // 200, 1)]
     is_short = predicted[usual].sum() < LEAST_TOTAL * actual[usual].sum()
     return float(predicted.sum() / actual.sum()) if is_short else None
-
-
-def _losses(prepared: Prepared, assessment: Assessment) -> np.ndarray:
-    sample, target = prepared.sample, prepared.target
-    learned = target.learned(sample.values, sample.exposure)[assessment.rows]
-    weights = 1 if sample.exposure is None else sample.exposure[assessment.rows]
-    return target.objective.row_losses(learned, assessment.raw) * weights
 
 
 def _evaluate(

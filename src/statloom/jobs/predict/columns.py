@@ -74,6 +74,9 @@ def cautions(model: TableModel, frame: pl.DataFrame, unread: dict[str, pl.Series
         yield "every input is empty", empty
         for name, far in model.known.outside(frame).items():
             yield f"{name} is far outside the training data", pl.Series(far)
+        if model.horizon:
+            later = pl.Series(model.horizon.ahead(frame) > 0)
+            yield f"{model.horizon.column} is later than the training data", later
         for name, levels in model.known.levels.items():
             yield f"{name} has a value not seen in training", ~frame[name].is_in(levels)
         for name, failed in unread.items():

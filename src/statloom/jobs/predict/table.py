@@ -21,6 +21,7 @@ CELLS_AT_ONCE = 2_000_000
 # New rows have drifted when a column's mean has moved this many standard deviations.
 DRIFT = 1.0
 ROWS_FOR_DRIFT = 30
+MOST_WIDENING = 10
 
 
 def predict_table(
@@ -79,7 +80,7 @@ def predict_table(
         if (tested := len(model.intervals.residuals)) + 1.01 < 2 / (1 - level):
             notes.append(
                 f"The model was tested on only {tested} rows, too few for {share(level)} "
-                "intervals. These are narrower than they should be."
+                "intervals, so these assume that errors follow a bell curve."
             )
     lines = _sentences(model, added, details.get("confidence"))
     return PredictResult(table, added, target.name, lines, notes, target.unit, details)
@@ -96,6 +97,11 @@ def _predict(model: TableModel, frame: pl.DataFrame, confidence: float | None) -
         added = pl.DataFrame(columns.class_columns(target, expected))
     else:
         lower, upper = bounds(target, model.intervals, expected, confidence)
+        if model.horizon and model.horizon.intervals:
+            later = (ahead := model.horizon.ahead(inputs)) > 0
+            widen = ahead[later].clip(1, MOST_WIDENING)
+            low, high = bounds(target, model.horizon.intervals, expected[later], confidence, widen)
+            lower[later], upper[later] = np.fmin(lower[later], low), np.fmax(upper[later], high)
         added = pl.DataFrame({"predicted": expected, "lower": lower, "upper": upper})
         if target.name in frame.schema:
             actual = frame[target.name]

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from statloom.modelling.splits import Split
 from statloom.modelling.table.sample import Sample
+from statloom.modelling.table.target import Target
 from statloom.modelling.table.training import Plan, Trained, train
 from statloom.parallel import run_all
 from statloom.progress import Progress, silent
@@ -25,6 +26,11 @@ class Assessment:
     raw: np.ndarray
     naive: np.ndarray
     candidates: dict[str, np.ndarray]
+
+    def losses(self, sample: Sample, target: Target) -> np.ndarray:
+        learned = target.learned(sample.values, sample.exposure)[self.rows]
+        weights = 1 if sample.exposure is None else sample.exposure[self.rows]
+        return target.objective.row_losses(learned, self.raw) * weights
 
 
 def outer_folds(sample: Sample, seed: int) -> list[Split]:
@@ -46,7 +52,7 @@ def assess_and_train(
     def run(split: Split | None) -> Any:
         tick()
         ticking = replace(plan, tick=tick)
-        outcome = train(sample, ticking) if split is None else _test(sample, split, ticking)
+        outcome = train(sample, ticking) if split is None else assess_fold(sample, split, ticking)
         finished.append(split)
         return outcome
 
@@ -63,7 +69,7 @@ def assess_and_train(
     return Assessment(rows[order], len(folds), raw[order], naive[order], candidates), trained
 
 
-def _test(sample: Sample, split: Split, plan: Plan) -> Assessment:
+def assess_fold(sample: Sample, split: Split, plan: Plan) -> Assessment:
     seen, unseen = sample.take(split[0]), sample.frame[split[1]]
     trained = train(seen, plan)
     candidates = {name: learner.raw(unseen) for name, learner in trained.candidates.items()}

@@ -10,18 +10,35 @@ def calibrate(
     target: Target, actual: np.ndarray, predicted: np.ndarray, confidence: float
 ) -> Intervals:
     """Learn from held-out predictions; their width follows the size of the prediction."""
-    centre = _centre(target, predicted)
-    residuals = (
-        actual / predicted - 1 if target.objective.power else _centre(target, actual) - centre
-    )
-    return Intervals.calibrate(residuals, confidence, predicted=centre)
+    residuals = _residuals(target, actual, predicted)
+    return Intervals.calibrate(residuals, confidence, predicted=_centre(target, predicted))
+
+
+def calibrate_ahead(
+    target: Target, actual: np.ndarray, predicted: np.ndarray, confidence: float
+) -> Intervals:
+    """Learn from one later stretch of time. The next may drift the other way."""
+    sizes = np.abs(_residuals(target, actual, predicted))
+    return Intervals.calibrate(np.r_[-sizes, sizes], confidence)
+
+
+def _residuals(target: Target, actual: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    if target.objective.power:
+        return actual / predicted - 1
+    return _centre(target, actual) - _centre(target, predicted)
 
 
 def bounds(
-    target: Target, intervals: Intervals, predicted: np.ndarray, confidence: float | None = None
+    target: Target,
+    intervals: Intervals,
+    predicted: np.ndarray,
+    confidence: float | None = None,
+    widen: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     centre = _centre(target, predicted)
     lower, upper = intervals.bounds(centre, confidence=confidence)
+    if widen is not None:
+        lower, upper = (centre + widen * (end - centre) for end in (lower, upper))
     if target.objective.power:
         lower, upper = (np.maximum(predicted * (1 + end - centre), 0) for end in (lower, upper))
     else:

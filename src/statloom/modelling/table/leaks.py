@@ -1,4 +1,4 @@
-"""Find columns that give the target away: copies, bands, and pairs that rebuild it.
+"""Find columns that give the target away: copies, bands, telling words, and parts that rebuild it.
 
 In a narrow table, one column may rightly predict almost everything, as length does weight. There
 a column is left out only if it is an exact copy or is named after the target.
@@ -9,13 +9,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy.stats import rankdata
 
+from statloom.learn.sums import addends
 from statloom.modelling.table.learners import without_dates
 from statloom.modelling.table.sample import Sample
 from statloom.modelling.table.target import Target
+from statloom.prepare.encoding.columns import terms
+from statloom.prepare.labels import as_text
 
-MOST_ROWS = 20_000
+MOST_ROWS, MOST_TEXTS = 20_000, 2000
 FEWEST_ROWS = 30
 WIDE = 5
 EXACT, CLOSE, NAMED, SUSPECT = 0.9999, 0.995, 0.98, 0.97
@@ -34,16 +36,16 @@ class Leak:
 def find_leaks(sample: Sample, target: Target) -> list[Leak]:
     rows = np.random.default_rng(0).permutation(len(sample))[:MOST_ROWS]
     frame, y = without_dates(sample.frame[rows]), sample.values[rows]
-    if len(y) < FEWEST_ROWS:
-        return []
     wide = frame.width >= WIDE
     check = _class_leak if target.classes else _number_leak
     found = [check(column, y, target.name, wide) for column in frame]
     leaks = [leak for leak in found if leak]
     if not target.classes:
         rest = frame.drop(leak.column for leak in leaks if leak.certain)
-        paired = _pair_leaks(rest.head(500), y[:500], target.name, wide)
-        leaks = list({leak.column: leak for leak in leaks + paired}.values())
+        numbers = [c for c in rest.head(500) if c.dtype.is_numeric() and c.count() > len(c) / 2]
+        rebuilding = (numbers, y[:500], target.name, wide)
+        parts = _sum_leaks(*rebuilding) or _pair_leaks(*rebuilding)
+        leaks = list({leak.column: leak for leak in leaks + parts}.values())
     if sum(leak.certain for leak in leaks) == frame.width:
         return [Leak(leak.column, leak.reason, certain=False) for leak in leaks]
     return leaks
@@ -65,12 +67,18 @@ def _number_leak(column: pl.Series, y: np.ndarray, target: str, wide: bool) -> L
     named, levels = _named_after(column.name, target), _levels(column)
     known = levels > 0
     levels, y = levels[known], y[known]
-    if len(y) < FEWEST_ROWS or not np.ptp(y) or not np.ptp(levels):
+    if len(y) < 10 or not np.ptp(y) or not np.ptp(levels):
         return None
-    strength = 0.0
+    cells, strength = column.drop_nulls(), 0.0
     if column.dtype.is_numeric():
-        strength = abs(np.corrcoef(rankdata(levels), rankdata(y))[0, 1])
+        strength = abs(np.corrcoef(cells.rank(), pl.Series(y).rank())[0, 1])
+    elif _quotes(cells[:MOST_TEXTS], y[:MOST_TEXTS]):
+        return Leak(column.name, f"its text often holds the row's own {target}")
     in_step = f"it moves in step with {target} (rank correlation {strength:.3f})"
+    if len(y) < FEWEST_ROWS:
+        # A few rows can fall in the same order by chance, but not on one straight line.
+        copy = strength >= NAMED and (named or abs(np.corrcoef(cells, y)[0, 1]) >= EXACT)
+        return Leak(column.name, in_step, bool(copy)) if strength >= CLOSE or copy else None
     if strength >= (NAMED if named else CLOSE if wide else EXACT):
         return Leak(column.name, in_step)
     if (1 if named else 2) < levels.max() <= len(y) / 10:
@@ -83,10 +91,34 @@ def _number_leak(column: pl.Series, y: np.ndarray, target: str, wide: bool) -> L
     return Leak(column.name, in_step, certain=False) if strength >= SUSPECT else None
 
 
+def _quotes(texts: pl.Series, y: np.ndarray) -> bool:
+    """Whether texts repeat the target, as an advert does its price."""
+    numbers = texts.str.replace_all(r"([0-9])[,.' ]([0-9]{3})", "${1}${2}").str.extract_all(
+        "[0-9]+"
+    )
+    rows = pl.DataFrame({"numbers": numbers, "y": as_text(pl.Series(y.round()))}).filter(y >= 100)
+    quoting = rows.filter(pl.col("numbers").list.contains(pl.col("y")))
+    return quoting.height > 0.2 * len(y) and quoting["y"].n_unique() >= 10
+
+
 def _class_leak(column: pl.Series, codes: np.ndarray, target: str, wide: bool) -> Leak | None:
+    leak = _value_leak(column, codes, target, wide)
+    if leak or column.dtype != pl.String or codes.max() != 1 or column.n_unique() <= 2:
+        return leak
+    # Each remark may differ, and still be written only in one class, or hold a word that tells.
+    found, few = terms(column[:MOST_TEXTS]), codes[:MOST_TEXTS]
+    excess = found.with_columns(lean=few[found["row"].to_numpy()] - few.mean())
+    telling = excess.group_by("term").agg(pl.sum("lean").abs()).sort("lean", "term").tail(1)
+    has_word = np.zeros(len(few), bool)
+    has_word[found.filter(pl.col("term").is_in(telling["term"].implode()))["row"].to_numpy()] = True
+    for marks, judged in ((column.is_null(), codes), (pl.Series(column.name, has_word), few)):
+        if leak := _value_leak(marks, judged, target, wide):
+            return Leak(leak.column, leak.reason, leak.certain and wide)
+    return None
+
+
+def _value_leak(column: pl.Series, codes: np.ndarray, target: str, wide: bool) -> Leak | None:
     naive_errors = len(codes) - np.bincount(codes).max()
-    if naive_errors < 15:
-        return None
     levels, n_classes = _levels(column), codes.max() + 1
     counts = np.bincount(levels * n_classes + codes, minlength=(levels.max() + 1) * n_classes)
     counts = counts.reshape(-1, n_classes)
@@ -96,23 +128,34 @@ def _class_leak(column: pl.Series, codes: np.ndarray, target: str, wide: bool) -
         errors += max(np.count_nonzero(np.diff(counts[1:].argmax(axis=1))) - n_classes + 1, 0)
     else:
         errors += (counts.sum(axis=1) == 1).sum()
-    if errors > 0.05 * naive_errors:
+    if errors > 0.05 * naive_errors or naive_errors < 5:
         return None
     relabelled = np.count_nonzero(counts.sum(axis=1)) <= n_classes
+    # With few cases, an honest column can sort them all by luck.
     certain = errors <= 0.02 * naive_errors and (
-        wide or relabelled or _named_after(column.name, target)
+        (wide and naive_errors >= 15) or relabelled or _named_after(column.name, target)
     )
     right = "every row" if errors == 0 else f"{1 - errors / len(codes):.1%} of rows"
     return Leak(column.name, f"it alone tells {target} for {right}", bool(certain))
 
 
-def _pair_leaks(frame: pl.DataFrame, y: np.ndarray, target: str, wide: bool) -> list[Leak]:
-    """Columns such as a price per square metre, which with one other rebuild the target."""
-    numbers = [c for c in frame if c.dtype.is_numeric() and c.null_count() < len(c) / 2]
-    # Of a pair, the column named after the target, or else the finer one, was derived from it.
-    numbers.sort(key=lambda c: (not _named_after(c.name, target), -c.n_unique()))
+def _sum_leaks(numbers: list[pl.Series], y: np.ndarray, target: str, wide: bool) -> list[Leak]:
+    """Each part of a total is known no sooner than the total is."""
     numbers = numbers[:MOST_PAIRED_COLUMNS]
     if len(numbers) < 2:
+        return []
+    X = np.column_stack([column.fill_null(0).to_numpy() for column in numbers]).clip(-1e30, 1e30)
+    parts = [column.name for column, taken in zip(numbers, addends(y, X), strict=True) if taken]
+    reason = f"it is one of {len(parts)} parts that add up to {target}"
+    return [Leak(name, reason, wide) for name in parts if len(parts) > 1]
+
+
+def _pair_leaks(numbers: list[pl.Series], y: np.ndarray, target: str, wide: bool) -> list[Leak]:
+    """Columns such as a price per square metre, which with one other rebuild the target."""
+    # Of a pair, the column named after the target, or else the finer one, was derived from it.
+    numbers = sorted(numbers, key=lambda c: (not _named_after(c.name, target), -c.n_unique()))
+    numbers = numbers[:MOST_PAIRED_COLUMNS]
+    if len(numbers) < 2 or len(y) < FEWEST_ROWS:
         return []
     X = np.column_stack([column.to_numpy() for column in numbers])
     logs = [np.log(np.where(values > 0, values, np.nan)) for values in (X, y)]

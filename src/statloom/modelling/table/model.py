@@ -60,6 +60,31 @@ class AreaStatistics:
 
 
 @dataclass(frozen=True)
+class Horizon:
+    """The last time in the training rows of a model that leans on time.
+
+    `intervals` hold for `reach` beyond it, and then widen in proportion.
+    """
+
+    column: str
+    last: float
+    reach: float
+    intervals: Intervals | None = None
+
+    def ahead(self, frame: pl.DataFrame) -> np.ndarray:
+        """How many reaches each row lies after the last time."""
+        return (_matrix(frame, [self.column])[:, 0] - self.last) / self.reach
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**vars(self), "intervals": self.intervals and self.intervals.to_dict()}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        intervals = stored["intervals"] and Intervals.from_dict(stored["intervals"])
+        return cls(stored["column"], stored["last"], stored["reach"], intervals)
+
+
+@dataclass(frozen=True)
 class TableModel:
     """`columns` are the learner's inputs; the schema also reads the target and exposure."""
 
@@ -73,6 +98,7 @@ class TableModel:
     intervals: Intervals | None = None
     areas: AreaStatistics | None = None
     rollup: Rollup | None = None
+    horizon: Horizon | None = None
 
     def to_dict(self) -> dict[str, Any]:
         areas = self.areas and {
@@ -88,6 +114,7 @@ class TableModel:
             "intervals": self.intervals and self.intervals.to_dict(),
             "areas": areas,
             "rollup": self.rollup and self.rollup.to_dict(),
+            "horizon": self.horizon and self.horizon.to_dict(),
         }
 
     @classmethod
@@ -104,4 +131,5 @@ class TableModel:
             stored["intervals"] and Intervals.from_dict(stored["intervals"]),
             areas and AreaStatistics(**{**areas, "frame": pl.DataFrame(areas["frame"])}),
             stored["rollup"] and Rollup.from_dict(stored["rollup"]),
+            Horizon.from_dict(stored["horizon"]) if stored.get("horizon") else None,
         )
