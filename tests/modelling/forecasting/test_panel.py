@@ -6,6 +6,7 @@ from numpy.testing import assert_array_equal
 from benchmarks.forecast_accuracy import SEASONS, evaluate, load
 from statloom.modelling.forecasting import panel
 from statloom.modelling.forecasting.accuracy import score
+from statloom.modelling.forecasting.limits import Limits
 from statloom.modelling.forecasting.methods import Method
 from statloom.modelling.forecasting.panel import Panel, forecast_panel
 
@@ -114,3 +115,27 @@ def test_m3_is_forecast_better_than_by_r_with_intervals_that_hold(kind, r_mase, 
         errors, held = evaluate(*load("M3", kind), Method(model, SEASONS[kind]))
         assert errors.mean() <= most
         assert 0.9 <= held.mean() <= 0.98
+
+
+def test_series_that_turn_are_drawn_to_their_latest_value_but_a_steady_one_is_not():
+    random = np.random.default_rng(0)
+    values = 100 + 5 * np.cumsum(random.normal(size=(200, 12)), axis=1)
+    values[0] = 50 + 4 * np.arange(12) + random.normal(0, 0.2, 12)
+    made = forecast_panel(Panel.of(values), 4, Method())
+    alone = forecast_panel(Panel.of(values[:1]), 4, Method())
+
+    # The latest value is the best forecast of a random walk, and the models alone lose a tenth.
+    assert score(made.origins, made.intervals[0.95], 1).gain() > -0.06
+    assert np.mean([name.endswith("latest value") for name in made.fitted.models]) > 0.9
+    assert_array_equal(made.origins.forecast[0, -1], alone.origins.forecast[0, -1])
+
+
+@pytest.mark.parametrize("flip", [False, True])
+def test_an_interval_holds_its_forecast_next_to_a_limit(flip):
+    falling = np.array([[90.0, 80, 71, 60, 52, 41, 30, 22, 11, 4]])
+    method = Method(limits=Limits(maximum=100))
+    made = forecast_panel(Panel.of(100 - falling if flip else falling), 8, method)
+    lower, upper = (side[0, -1] for side in made.intervals[0.95])
+
+    assert (np.diff([0 * lower, lower, made.origins.forecast[0, -1], upper], axis=0) > 0).all()
+    assert upper.max() < 100

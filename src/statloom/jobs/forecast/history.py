@@ -20,6 +20,8 @@ MOST_CELLS = 20_000_000
 MOST_FORECASTS = 1_500_000
 # Squares of larger values overflow, and no statistic comes near.
 LARGEST_VALUE = 1e100
+# Rows are events if their number changes in this share of periods. Hours or shops keep theirs.
+EVENT_LIKE = 0.3
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ def lay_out(observations: Observations, options: ForecastOptions) -> History:
     place = pl.col("period").replace_strict(timeline.places, default=None, return_dtype=pl.Int64)
     frame = frame.with_columns(place=place).drop_nulls("place")
     cells = _one_per_period(_without_stand_ins(frame, timeline.season, notes), options, notes)
+    if options.aggregate == "sum":
+        cells = _as_totals(cells, notes)
     spans = _spans(cells, timeline, whole=subject.noun == "area")
     if timeline.season > 1 and not (slower := spans.filter("is_slower")).is_empty():
         reason = f"not {timeline.frequency} like the rest, so forecast separately"
@@ -106,9 +110,10 @@ def _one_per_period(
         return cells
     clashes = cells.filter("clash")
     examples = listing((f"{a} in {b}" for a, b in clashes["series", "period"].head(3).rows()), 3)
-    if 2 * clashes.height > cells["value"].count():
+    n_periods = cells["value"].count()
+    if clashes.height > min(n_periods / 2, max(n_periods / 5, 2)):
         raise Ambiguous(
-            f"Most periods have several different values ({examples}). If a column tells the "
+            f"Many periods have several different values ({examples}). If a column tells the "
             "series apart, name it with --series. If the rows are single events or hours, join "
             "them with --aggregate sum or mean."
         )
@@ -122,6 +127,39 @@ def _one_per_period(
             f"Rows that only repeat another were counted once: {count(repeats, 'period')}."
         )
     return cells.with_columns(pl.when(~pl.col("clash")).then("value"))
+
+
+def _as_totals(cells: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+    """A sum over no events is zero, but a sum over only some of a day's readings is no total."""
+    cells = cells.sort("place", maintain_order=True)
+    rows, place = pl.col("rows"), pl.col("place")
+    change = (rows != rows.shift()).over("series")
+    if (cells.select(change.mean()).item() or 0) < EVENT_LIKE:
+        before, after = rows.shift().over("series"), rows.shift(-1).over("series")
+        at_an_end = before.is_null() != after.is_null()
+        partial = at_an_end & rows.is_between(1, 0.9 * pl.coalesce(before, after, 0))
+        if len(cut := cells.filter(partial)["period"].unique(maintain_order=True)):
+            notes.append(f"Left out as incomplete, having fewer rows than usual: {listing(cut)}.")
+        return cells.filter(~partial)
+    end = cells.select(place.max()).item() + 1
+    spans = cells.group_by("series", maintain_order=True).agg(place.min())
+    _check_size(spans.height, end - spans.select(place.min()).item(), 0)
+    every = spans.with_columns(place=pl.int_ranges(place, end)).explode("place")
+    quiet = every.join(cells, on=["series", "place"], how="anti")
+    if quiet.height:
+        notes.append(
+            "The rows seem to be single events, so a period without any counts as zero: "
+            f"{count(quiet.height, 'period')}."
+        )
+    return pl.concat([cells, quiet.with_columns(value=0.0, broken=False)], how="diagonal")
+
+
+def _check_size(n_series: int, width: int, horizon: int) -> None:
+    if n_series * width > MOST_CELLS or n_series * horizon > MOST_FORECASTS:
+        raise TooLarge(
+            f"{n_series:,} series of {width:,} periods are past the limit of {MOST_CELLS:,} "
+            f"values or {MOST_FORECASTS:,} forecasts. Forecast them in parts."
+        )
 
 
 def _spans(cells: pl.DataFrame, timeline: Timeline, whole: bool) -> pl.DataFrame:
@@ -144,11 +182,7 @@ def _spans(cells: pl.DataFrame, timeline: Timeline, whole: bool) -> pl.DataFrame
 def _panel(cells: pl.DataFrame, spans: pl.DataFrame, horizon: int, notes: list[str]) -> Panel:
     longest = int((spans["end"] - spans["first"]).to_numpy().max()) + 1
     width = min(longest, LONGEST_HISTORY)
-    if spans.height * width > MOST_CELLS or spans.height * horizon > MOST_FORECASTS:
-        raise TooLarge(
-            f"{spans.height:,} series of {width:,} periods, {horizon} ahead, are past the limit of "
-            f"{MOST_CELLS:,} values or {MOST_FORECASTS:,} forecasts. Forecast them in parts."
-        )
+    _check_size(spans.height, width, horizon)
     placed = (
         cells.join(spans.with_row_index("row"), on="series")
         .with_columns(column=pl.col("place") - pl.col("end") + width - 1)

@@ -133,12 +133,15 @@ class ForecastResult(Result):
         )
         if style(unit).suffix == "%":
             return change, "percentage points"
-        if (base > 0).sum() >= 0.95 * len(base) and self.method.limits.are_usual:
+        is_mixed = len(set(self.history.subject.quantities.values())) > 1
+        if (base > 0).sum() >= 0.95 * len(base) and (self.method.limits.are_usual or is_mixed):
             return change / base.set(base <= 0, None), "share"
         return change, unit
 
     def summary(self) -> str:
-        return "\n".join([sentences.headline(self), *sentences.backtest(self)])
+        return "\n".join(
+            [sentences.headline(self), *sentences.doubtful_ending(self), *sentences.backtest(self)]
+        )
 
     def remarks(self) -> Sequence[str]:
         return [*self.history.notes, *sentences.cautions(self)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -31,6 +32,8 @@ CLEAR_GAIN = 0.02
 CLEAR_LEAN = 0.1
 FEW_TESTS = 10
 SHORT_SERIES = 8
+# A latest value under this share of its forecast, and under its interval, may be unfinished.
+COLLAPSE = 0.85
 
 
 def how_many(result: ForecastResult, number: int) -> str:
@@ -86,6 +89,29 @@ def _clear_moves(result: ForecastResult) -> str:
         return f"Taken alone, none shows a clear rise or fall at the {level(result)} level."
     rest = " The rest could go either way." if rises + falls < result.n_series else ""
     return f"The {level(result)} intervals show {joined(found)}.{rest}"
+
+
+def doubtful_ending(result: ForecastResult) -> Iterator[str]:
+    """An unfinished period looks just like a collapse, and only the user knows which it is."""
+    history, made = result.history, result.made
+    values = history.panel.values
+    if len(made.hidden) < 2:
+        return
+    zeros = np.cumprod(values[:, ::-1] == 0, axis=1).sum(axis=1)
+    emptied = (zeros > 0) & (zeros == (values <= 0).sum(axis=1))
+    emptied &= (count_values(values) >= zeros + SHORT_SERIES) & (zeros > 1)
+    expected, lower = made.origins.forecast[:, -2, 0], made.intervals[result.confidence].lower
+    sunk = (values[:, -1] < np.minimum(lower[:, -2, 0], COLLAPSE * expected)) & (values[:, -1] >= 0)
+    if (doubted := sunk | emptied).mean() <= 0.5:
+        return
+    row = np.flatnonzero(doubted)[:1]
+    first = values.shape[1] - (zeros[row[0]] if emptied[row[0]] else 1)
+    before, since = history.labels(np.array([first - 1, first]), row)
+    finding = f"is zero from {since} on" if emptied[row[0]] else f"falls unusually far in {since}"
+    yield (
+        f"Check the end of the data: it {finding}, and the forecast takes that as real. If the "
+        f"figures are only incomplete, give --period {shlex.quote(before)}."
+    )
 
 
 def lean(result: ForecastResult) -> str:

@@ -7,12 +7,17 @@ import polars as pl
 from statloom.combine.missing import stand_ins_in_column
 from statloom.cubes.kinds import mentions
 from statloom.cubes.period_labels import read_periods
-from statloom.errors import Ambiguous, BadOption, NotFound, Unsuitable, choices_hint, listing
-from statloom.formats.roles import is_period_name
+from statloom.errors import BadOption, NotFound, Unsuitable, choices_hint, listing
 from statloom.formats.tables import Table
+from statloom.jobs.forecast import guessing
 from statloom.jobs.forecast.observations import Observations, Quantity, Subject
 from statloom.jobs.forecast.options import ForecastOptions
-from statloom.jobs.forecast.times import looks_like_time, read_times, time_labels
+from statloom.jobs.forecast.times import (
+    parts_of_a_year,
+    read_times,
+    refuse_financial_order,
+    time_labels,
+)
 from statloom.knowledge import facts
 from statloom.prepare.labels import read_labels, usual_spellings
 from statloom.report.wording import count, joined
@@ -41,10 +46,13 @@ def from_table(options: ForecastOptions) -> Observations:
         raise BadOption(f"{listing(twice)} can be only one of --time, --value and --series.")
     dated = list(read_periods(table.frame.columns).periods)
     if not times and not values and len(dated) >= 3:
-        return _from_wide(table, dated, keys, notes)
+        return _from_wide(table, dated, guessing.column_of_parts(table, dated, keys), keys, notes)
+    if not values and len(parts := parts_of_a_year(table.frame.columns)) >= 4:
+        years = times or guessing.time_columns(table, [*parts, *keys])
+        return _from_wide(table, parts, years[0], keys, notes)
     if not times or not values:
-        times = times or [_guess_time(table, [*values, *keys])]
-        values = values or [_guess_value(table, [*times, *keys])]
+        times = times or guessing.time_columns(table, [*values, *keys])
+        values = values or [guessing.value_column(table, [*times, *keys])]
         notes.append(f"{joined(map(repr, values))} was forecast over {joined(map(repr, times))}.")
     labels = time_labels(table.frame.select(times))
     others = [name for name in table.frame.columns if name not in (*times, *values, *keys)]
@@ -52,42 +60,57 @@ def from_table(options: ForecastOptions) -> Observations:
         name for name in others if mentions(facts("forecasting")["words"]["flag_column"], name)
     ]
     if not keys and not options.aggregate:
-        keys = _guess_keys(table, labels, [name for name in others if name not in flags])
+        keys = guessing.series_columns(
+            table, labels, [name for name in others if name not in flags]
+        )
         notes += [f"The column {key!r} was taken to tell the series apart." for key in keys]
     for key in keys:
         table = _with_one_spelling(table, key, [labels, *table.frame.select(keys).drop(key)], notes)
-    parts, units, quantities = [], set(), {}
+    frames, units, quantities = [], set(), {}
     for name in values:
         cells, unit = _numbers(table, table.frame[name], notes)
         units.add(unit)
         own = [pl.lit(name)] if len(values) > 1 or not keys else []
         flag = pl.concat_str(pl.lit(cells["flag"]), *flags, separator=" ", ignore_nulls=True)
         placed = table.frame.select(series=_key(keys, *own), period=labels, flag=flag)
-        parts.append(placed.hstack(cells.drop("flag")))
+        frames.append(placed.hstack(cells.drop("flag")))
         quantities |= dict.fromkeys(placed["series"].unique(), Quantity(name, unit or ""))
     shared_unit = units.pop() if len(units) == 1 else None
     subject = Subject(joined(values), shared_unit, quantities=quantities)
-    return _dated(subject, pl.concat(parts), table, joined(times), notes)
+    return _dated(subject, pl.concat(frames), table, times, notes)
 
 
-def _from_wide(table: Table, dated: list[str], keys: list[str], notes: list[str]) -> Observations:
-    others = [name for name in table.frame.columns if name not in dated]
-    unique = [name for name in others if table.frame[name].is_unique().all()]
-    keys = keys or unique[:1] or others
-    named = _key(keys) if keys else pl.lit(table.rows).cast(pl.String)
-    long = table.frame.select(pl.col(dated).cast(pl.String), __series=named).unpivot(
-        index="__series", variable_name="__period", value_name="__value"
-    )
+def _from_wide(
+    table: Table, dated: list[str], beside: str | None, keys: list[str], notes: list[str]
+) -> Observations:
+    """In a grid of years by months or quarters, the column `beside` completes the headers."""
     title = table.title[0] if table.title else table.name
+    others = [name for name in table.frame.columns if name not in (*dated, beside)]
+    keys = keys or guessing.naming_columns(table, others, beside)
+    unnamed = pl.lit(title) if beside else pl.lit(table.rows).cast(pl.String)
+    long = table.frame.select(
+        pl.col(dated).cast(pl.String),
+        __series=_key(keys) if keys else unnamed,
+        __beside=pl.col(beside) if beside else None,
+    ).unpivot(index=["__series", "__beside"], variable_name="__header", value_name="__value")
+    halves = ["__beside", "__header"] if parts_of_a_year(dated) else ["__header", "__beside"]
+    periods = time_labels(long.select(halves)) if beside else long["__header"]
     cells, unit = _numbers(table, long["__value"].rename(title), notes)
-    notes.append(f"Each row was read as a series, over the columns {dated[0]} to {dated[-1]}.")
-    frame = long.select(series="__series", period="__period").hstack(cells)
-    return _dated(Subject(title, unit), frame, table, "the header", notes)
+    span = f"the columns {dated[0]} to {dated[-1]}"
+    notes.append(
+        f"Each cell was dated by {beside!r} and {span}."
+        if beside
+        else f"Each row was read as a series, over {span}."
+    )
+    frame = long.select(series="__series", period=periods).hstack(cells)
+    times = ["the header", beside] if beside else ["the header"]
+    return _dated(Subject(title, unit), frame, table, times, notes)
 
 
 def _dated(
-    subject: Subject, frame: pl.DataFrame, table: Table, column: str, notes: list[str]
+    subject: Subject, frame: pl.DataFrame, table: Table, times: list[str], notes: list[str]
 ) -> Observations:
+    column = joined(times)
     labels = frame["period"].drop_nulls().unique(maintain_order=True).rename(column)
     periods, readable = read_times(labels, table.notation)
     usable = pl.col("period").is_in(readable).fill_null(False)
@@ -98,6 +121,8 @@ def _dated(
             "Write them like 2021, 2021/22, 2021-Q3, 2021-07, 2021-W05 or 2021-07-31, or name "
             "another column with --time."
         )
+    if periods and len(times) > 1:
+        refuse_financial_order(periods.values(), column)
     if lost.height:
         notes.append(
             f"Left out for want of a date or period in {column!r}: {count(lost.height, 'value')} "
@@ -156,46 +181,6 @@ def _with_one_spelling(table: Table, key: str, rest: list[pl.Series], notes: lis
 def _key(keys: list[str], *more: pl.Expr) -> pl.Expr:
     texts = (pl.col(key).cast(pl.String).str.strip_chars().fill_null(UNNAMED) for key in keys)
     return pl.concat_str(*texts, *more, separator=JOINER)
-
-
-def _guess_time(table: Table, taken: list[str]) -> str:
-    free = [name for name in table.frame.columns if name not in taken]
-    found = [name for name in free if is_period_name(name)]
-    found = found or [name for name in free if looks_like_time(table.frame[name])]
-    return _only(found, table, "--time", "the dates or periods")
-
-
-def _guess_value(table: Table, taken: list[str]) -> str:
-    free = [table.frame[name].head(500) for name in table.frame.columns if name not in taken]
-    readings = {cells.name: parse_numbers(cells, table.notation) for cells in free}
-    found = [name for name, read in readings.items() if read.values.count() > read.unread.sum()]
-    named = [name for name in found if mentions(["^(obs )?values?$"], name)]
-    return _only(named or found, table, "--value", "the values to forecast")
-
-
-def _guess_keys(table: Table, labels: pl.Series, others: list[str]) -> list[str]:
-    """The column of names that tells repeated periods apart, if there is one."""
-    if labels.n_unique() > 0.8 * len(labels):
-        return []
-    rows = table.frame.select(*others, __period=labels)
-    n_distinct = rows.n_unique()
-    for name in others:
-        cells = table.frame[name]
-        separates = rows.n_unique([name, "__period"]) == n_distinct > labels.n_unique()
-        is_text = parse_numbers(cells.head(500), table.notation).unread.any()
-        if separates and is_text and 2 * cells.n_unique() <= len(cells):
-            return [name]
-    return []
-
-
-def _only(found: list[str], table: Table, flag: str, what: str) -> str:
-    if len(found) != 1:
-        raise Ambiguous(
-            f"Say with {flag} which column of {table.name} holds {what}. The choices are: "
-            f"{listing(found or table.frame.columns)}. For a file as a statistical office "
-            "publishes it, run `statloom add` and forecast the cube."
-        )
-    return found[0]
 
 
 def _examples(cells: pl.Series) -> str:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import date
 from itertools import pairwise
 from math import gcd
 from statistics import median_low
@@ -17,6 +18,8 @@ SEASONS_BY_DAYS = {1: 7, 7: 52, 14: 26, 28: 13}
 HORIZONS = {"quarterly": 8, "monthly": 12, "weekly": 13, "daily": 14}
 USUAL_HORIZON = 5
 MOST_STRAYS, FEWEST_BESIDE_STRAYS = 5, 6
+# The last working day of a month is at most this many days before its end.
+HOLIDAY_DAYS = 4
 # Dates that are about this many days apart stand for periods of so many months.
 ROUGH_MONTHS = {1: range(26, 36), 3: range(82, 101), 6: range(170, 196), 12: range(345, 386)}
 
@@ -68,8 +71,8 @@ def dated(
     _check_span(span, known[0].label, known[-1].label)
     horizon = horizon or HORIZONS.get(step.name, USUAL_HORIZON)
     weekdays = set(range(7))
-    if step.days == 1 and len(known) >= 15:
-        weekdays = {periods[label].start.weekday() for label in sizes if label in periods}
+    if step.days == 1 and len(known) >= 10:
+        weekdays = _working_days(sorted(periods[key] for key in sizes if key in periods), notes)
     try:
         past, future = regular(known), following(known, horizon * (7 if len(weekdays) < 7 else 1))
     except (ValueError, OverflowError):
@@ -103,6 +106,17 @@ def dated(
         periods=calendar,
         notes=tuple(notes),
     )
+
+
+def _working_days(days: list[Period], notes: list[str]) -> set[int]:
+    """The days of the week that have values. A rare Saturday does not make Saturdays usual."""
+    counts = Counter(day.start.weekday() for day in days)
+    usual = {weekday for weekday, n in counts.items() if n > max(counts.values()) / 10}
+    lately = Counter(day.start.weekday() for day in days[-28:])
+    usual |= {weekday for weekday, n in lately.items() if n > 2}
+    if rare := [day.label for day in days if day.start.weekday() not in usual]:
+        notes.append(f"Left out, as their day of the week seldom has a value: {listing(rare)}.")
+    return usual
 
 
 def _without_strays(
@@ -178,6 +192,16 @@ def _evened(periods: dict[str, Period], notes: list[str]) -> dict[str, Period]:
         return period if day == period.start else Period(day, day, day.isoformat())
 
     evened = {label: even(period) for label, period in periods.items()}
+
+    def days_short(day: date) -> int:
+        return (even(Period(day, day, "")).end - day).days
+
+    if months and max(map(days_short, days[:-1])) <= HOLIDAY_DAYS < days_short(days[-1]):
+        cut = [label for label, period in periods.items() if period.start == days[-1]]
+        evened = {label: period for label, period in evened.items() if label not in cut}
+        notes.append(
+            f"Left out as unfinished: {cut[0]}. Every other date is at the end of its period."
+        )
     kind = next(iter(evened.values())).kind if months else "week"
     notes.append(f"The dates are not evenly spaced, so each was taken to stand for its {kind}.")
     return evened

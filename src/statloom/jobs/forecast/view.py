@@ -12,6 +12,7 @@ from statloom.jobs.forecast.closeup import Closeup
 from statloom.jobs.forecast.result import ForecastResult
 from statloom.modelling.forecasting.accuracy import MODEL
 from statloom.modelling.forecasting.stationarity import MEANINGS
+from statloom.modelling.forecasting.tempering import TEMPERED
 from statloom.report import charts
 from statloom.report.charts import Spec
 
@@ -36,6 +37,10 @@ class ForecastView:
     @property
     def unit(self) -> str | None:
         return self.result.history.subject.unit
+
+    @property
+    def is_tempered(self) -> bool:
+        return self.result.series["model"].str.ends_with(TEMPERED).any()
 
     @property
     def ahead_title(self) -> str:
