@@ -22,6 +22,7 @@ class Ckan:
     # The page size is clamped without a word.
     clamp: int = 2
     hidden: int = 0
+    estimates: bool = False
     modified: str = "2026-01-01"
     resource: dict = field(default_factory=dict)
 
@@ -46,9 +47,12 @@ class Ckan:
             result = {"count": len(names) + self.hidden, "results": list(map(self.package, page))}
         elif action == "package_show" and query["id"] in self.files:
             result = self.package(query["id"])
+        elif action == "resource_show":
+            result = {"package_id": query["id"]}
         elif action == "datastore_search":
             rows = [{"_id": n, "area": a, "year": 2020, "value": n} for n, a in enumerate(COUNCILS)]
             result = {"total": len(rows) + self.hidden, "records": rows[int(query["offset"]) :][:7]}
+            result["total_was_estimated"] = self.estimates
         elif request.path.startswith("/resource/"):
             found = self.files[request.path.split("/")[2]]
             return found if isinstance(found, Answer) else Answer(found)

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -24,6 +24,8 @@ class Answer:
     headers: dict = field(default_factory=dict)
     # Drop the connection after this many bytes of the body.
     cut: int | None = None
+    # Keep it open instead, until the client gives up.
+    stalls: bool = False
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -45,9 +47,14 @@ class Handler(BaseHTTPRequestHandler):
                 self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body[: answer.cut])
-        self.close_connection = answer.cut is not None
+        self.close_connection = answer.cut is not None and not answer.stalls
 
     do_POST = do_GET
+
+    def handle(self):
+        # Some tests kill the client.
+        with suppress(ConnectionError):
+            super().handle()
 
     def log_message(self, *arguments):
         pass

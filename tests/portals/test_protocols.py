@@ -108,6 +108,9 @@ def test_ckans_datastore_is_paged_and_counted():
         assert refused(Incomplete, "31 rows", server.url, dataset="a")
         portal.hidden = 0
         assert len(rows(added(server.url, dataset="a"), "value")) == 30
+        portal.hidden, portal.estimates = -16, True
+        link = f"{server.url}/api/3/action/datastore_search?resource_id=a&limit=5"
+        assert len(rows(added(link, id="linked"), "value")) == 30
 
 
 @pytest.mark.parametrize(
@@ -129,10 +132,13 @@ def test_socrata_is_scrolled_and_paged_past_its_default_limit(recorded):
         assert refused(Incomplete, "2,501 rows", link)
         portal.hidden = 0
         assert len(found(server.url)) == 7
-        cube = added(link, token="s3cret")
+        added(f"{server.url}/d/abcd-1234?no_mobile=true", id="page")
+        assert "no_mobile" not in server.requests[-1].query
+        cube = added(f"{link}?$order=year", token="s3cret")
 
     assert (len(rows(cube, "value")), values_at(cube, "01001")) == (2500, [1001])
     assert server.requests[-1].headers["X-App-Token"] == "s3cret"
+    assert server.requests[-1].query["$order"] == "year,:id"
 
 
 def test_the_world_bank_is_paged_and_its_errors_are_not_data():
@@ -237,10 +243,10 @@ def test_sdmx_3_is_asked_in_its_own_way_and_204_means_nothing_matched():
     assert "version=2.0.0" in server.requests[-1].headers["Accept"]
 
 
-def test_the_oecds_own_count_is_checked(recorded):
+@pytest.mark.parametrize("data", ["oecd-data.csv", "../cubes/formats/sdmx-ml/imf-weo.xml"])
+def test_the_oecds_own_count_is_checked(recorded, data):
     def respond(request):
-        is_data = "/data/" in request.path
-        return Answer(recorded("oecd-data.csv" if is_data else "oecd-constraint.xml"))
+        return Answer(recorded(data if "/data/" in request.path else "oecd-constraint.xml"))
 
     with serve(respond) as server:
         assert refused(Incomplete, "48 observations", f"{server.url}/rest/data/A,B,1.0/all")

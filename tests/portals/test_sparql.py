@@ -7,6 +7,7 @@ import pytest
 
 import statloom
 from statloom.errors import Cancelled, NotFound, StatloomError
+from statloom.portals.sparql.endpoint import MOST_VALUES
 from statloom.workspace.store import Workspace
 from tests.portals.servers import Answer, serve
 
@@ -117,3 +118,20 @@ def test_cubes_in_named_graphs_are_found_on_a_server_that_speaks_only_json(store
 def test_an_unknown_dataset_is_named_with_those_that_exist(store):
     with endpoint(store, lambda lines: None) as server, pytest.raises(NotFound, match="Did you"):
         statloom.add_cubes(f"{server.url}/sparql", dataset="healthy-life")
+
+
+@pytest.mark.parametrize("refusal", [Answer("", 405), Answer("<html>Query form</html>")])
+def test_an_endpoint_that_takes_only_get_is_asked_in_short_addresses(store, refusal, monkeypatch):
+    monkeypatch.setitem(MOST_VALUES, "GET", 5)
+
+    def respond(request):
+        if request.method == "POST":
+            return refusal
+        if len(query := query_of(request)) > 2000:
+            return Answer("", 414)
+        return Answer(store.query(query).serialize(format=ox.QueryResultsFormat.CSV))
+
+    with serve(respond) as server:
+        assert statloom.add_cubes(f"{server.url}/sparql").cubes[0].n_observations == 152
+
+    assert [request.method for request in server.requests].count("POST") == 1

@@ -96,6 +96,10 @@ class Ckan(Portal):
         return [self._described(each) for each in packages(self.client, self._root, query, limit)]
 
     def dataset(self, id: str) -> Dataset:
+        if id == self.location.part:
+            # The link names a resource, and not the dataset that holds it.
+            with malformed(f"The record of {id}", "CKAN JSON"):
+                id = action(self.client, self._root, "resource_show", id=id)["package_id"]
         return self._described(action(self.client, self._root, "package_show", id=id))
 
     def _described(self, package: Json) -> Dataset:
@@ -111,8 +115,8 @@ class Ckan(Portal):
 
     def version(self, dataset: Dataset, order: Order, known: str | None) -> str | None:
         resources = self._resources(dataset)
-        # A file on another site can change without the portal hearing of it.
-        if dataset.modified is None or any(not each.get("url_type") for each in resources):
+        # A file on another site, or rows in the DataStore, can change without a new date.
+        if dataset.modified is None or any(each.get("url_type") != "upload" for each in resources):
             return None
         return " ".join([dataset.modified, *(str(r.get("last_modified")) for r in resources)])
 
@@ -192,8 +196,11 @@ class Ckan(Portal):
                 yield [{k: v for k, v in row.items() if k != "_id"} for row in rows]
             offset += len(rows)
             self.client.progress("Fetching rows", offset, total)
-            if not rows or offset >= total:
+            # A site may be set to estimate the size of a large table.
+            if not page.get("total_was_estimated") and (not rows or offset >= total):
                 check_count(offset, total, "rows")
+                return
+            if not rows:
                 return
 
 

@@ -19,9 +19,11 @@ _SDMX_ROOT = r"(?P<root>.*/(sdmx[^/]*|rest|service)(/v?[\d.]+)?)"
 # Each protocol's paths. A sure one is taken at its word, and the others are checked by asking.
 _PATHS = [
     ("ckan", True, r"(?P<root>.*)/api(/3|(/3)?/action(/package_\w+)?)"),
+    ("ckan", True, r"(?P<root>.*)/api(/3)?/action/(?P<resource>datastore_search|resource_show)"),
     ("worldbank", True, rf"(?P<root>.*/v2)(/\w\w)?(/countr(y|ies)/{_PART})?/indicators?(/{_ID})?"),
     ("pxweb2", True, rf"(?P<root>.*/v2[\w-]*)/tables(/{_ID}(/data|/metadata)?)?"),
-    ("socrata", True, rf"(?P<root>)/(resource|d)/{_SOCRATA_ID}(\.json|\.csv)?"),
+    ("socrata", True, rf"(?P<root>)/(resource|api/id)/{_SOCRATA_ID}(\.json|\.csv)?"),
+    ("socrata", True, rf"(?P<root>)/(?P<page>d|api(/v3)?/views)/{_SOCRATA_ID}(/\w+\.(csv|json))?"),
     ("socrata", True, r"(?P<root>)/api/catalog/v1"),
     ("sdmx", True, rf"(?P<root>.*)/data/dataflow/(?P<dataset>[^/]+/[^/]+/[^/]+)(/{_PART})?"),
     ("sdmx", True, rf"{_SDMX_ROOT}/data/{_ID}(/{_PART})?(/all)?"),
@@ -30,11 +32,11 @@ _PATHS = [
     ("sparql", True, r"(?P<root>.*/sparql)(\.csv|\.json)?"),
     ("pxweb1", False, r"(?P<root>.*/(api/v[01]|v1/doris)(/.*)?)"),
     ("ckan", False, rf"(?P<root>.*?)(/\w\w)?/dataset/{_ID}(/resource/{_PART})?"),
-    ("socrata", False, rf"(?P<root>)(/[^/]+){{1,2}}/{_SOCRATA_ID}(/about_data|/data\w*|\.json)?"),
+    ("socrata", False, rf"(?P<root>)(?P<page>/[^/]+){{1,3}}/{_SOCRATA_ID}(/\w+|/explore/.*)?"),
 ]
-# A table's own page, which names its folders as DATABASE__FOLDER__FOLDER.
+# The page of a table or a folder, which names its folders as DATABASE__FOLDER__FOLDER.
 _PXWEB_PAGE = re.compile(
-    r"(?P<app>.*)/pxweb/(?P<database>\w\w/[^/]+)/(?P<folders>[^/]+)/(?P<table>[^/]+\.px)\b"
+    r"(?P<app>.*)/pxweb/(?P<database>\w\w/[^/]+)/(?P<folders>[^/]+)(?P<table>/[^/]+)?"
 )
 _FILE_NAME = re.compile(
     r".*(\.(csv|tsv|txt|xls.?|ods|parquet|json(ld)?|ttl|nt|nq|trig|rdf|xml|px|gz|zip)|/download)",
@@ -70,14 +72,10 @@ def site_of(address: str) -> str | None:
 
 def candidates(address: str, protocol: str | None = None) -> Iterator[tuple[Location, bool]]:
     """What an address may be, likeliest first, and whether that is sure without asking."""
-    address = address.strip()
+    address = address.strip() if protocol else _behind_page(address.strip())
     if not is_url(address):
         yield _by_short_name(address), True
         return
-    for name, settings in facts("portals").items():
-        for page in settings.get("pages", []):
-            if not protocol and (found := re.match(rf"https?://{page}", address)):
-                yield _by_short_name(f"{name}:{found[1] or ''}"), True
     try:
         parts = urlsplit(address)
         host = parts.hostname or ""
@@ -94,19 +92,13 @@ def candidates(address: str, protocol: str | None = None) -> Iterator[tuple[Loca
             yield known, True
     if page := _PXWEB_PAGE.match(path):
         folders = "/".join(page["folders"].split("__")[1:])
-        table = f"{page['app']}/api/v1/{page['database']}/{folders}/{page['table']}"
-        yield Location("pxweb1", site + table.replace("//", "/"), name), False
+        table = f"{page['app']}/api/v1/{page['database']}/{folders}{page['table'] or ''}"
+        yield Location("pxweb1", site + table.replace("//", "/").rstrip("/"), name), False
     for each, sure, pattern in _PATHS:
         found = re.fullmatch(pattern, path)
         # A link that carries its own SPARQL query is a download of that query's result.
         if found and protocol in (None, each) and not (each == "sparql" and "query" in parameters):
-            given = {key: unquote(text) for key, text in found.groupdict().items() if text}
-            dataset = given.get("dataset") or (parameters.get("id") if each == "ckan" else None)
-            if agency := given.get("agency"):
-                dataset = f"{agency},{dataset}" if dataset and dataset != "all" else None
-            root = site + found["root"]
-            settings = {"agency": agency} if agency else {}
-            location = Location(each, root, name, dataset, given.get("part"), parameters, settings)
+            location = _located(each, found, site, name, parameters)
             # A file may merely lie under a path that looks like a service's.
             yield (
                 with_settings(location),
@@ -116,6 +108,31 @@ def candidates(address: str, protocol: str | None = None) -> Iterator[tuple[Loca
         location = with_settings(Location(each, site + path, name, parameters=parameters))
         yield (whole if each == "file" else location), bool(protocol)
     yield whole, True
+
+
+def _behind_page(link: str) -> str:
+    """The short name or download for which a well-known web page stands, or else the link."""
+    spelled = re.sub("(?i)%(5B|5D|40|2B|24)", lambda escape: unquote(escape[0]), link)
+    for page, address in facts("pages").items():
+        if found := re.match(rf"https?://(?:www\.)?{page}", spelled):
+            return found.expand(address)
+    return link
+
+
+def _located(
+    protocol: str, path: re.Match[str], site: str, name: str, parameters: Mapping[str, str]
+) -> Location:
+    given = {key: unquote(text) for key, text in path.groupdict().items() if text}
+    dataset, part, settings = given.get("dataset"), given.get("part"), {}
+    if protocol == "ckan":
+        dataset = dataset or parameters.get("id") or parameters.get("resource_id")
+        part = dataset if "resource" in given else part
+    if agency := given.get("agency"):
+        dataset = f"{agency},{dataset}" if dataset and dataset != "all" else None
+        settings = {"agency": agency}
+    # A page's parameters are for the browser, and would be taken for filters.
+    kept = {} if "page" in given else parameters
+    return Location(protocol, site + path["root"], name, dataset, part, kept, settings)
 
 
 def _by_short_name(address: str) -> Location:
@@ -131,7 +148,9 @@ def _by_short_name(address: str) -> Location:
     if protocol in ("sdmx", "ckan"):
         dataset, _, part = dataset.partition("/")
     url = settings["url"].rstrip("/")
-    return Location(protocol, url, name.lower(), dataset or None, part or None, settings=settings)
+    return Location(
+        protocol, url, name.lower(), dataset.rstrip(",") or None, part or None, settings=settings
+    )
 
 
 def with_settings(location: Location) -> Location:

@@ -93,9 +93,10 @@ class Client:
         url: str,
         params: Mapping[str, Any] | None = None,
         headers: Mapping[str, str] | None = None,
+        patient: Callable[[Reply], bool] = is_passing,
     ) -> Reply:
         sink = _Sink(io.BytesIO(), MAX_REPLY_BYTES)
-        return self._fetch("GET", _parsed(url, params), headers, {}, sink)
+        return self._fetch("GET", _parsed(url, params), headers, {}, sink, patient)
 
     def peek(
         self,

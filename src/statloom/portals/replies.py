@@ -82,8 +82,9 @@ def is_web_page(start: bytes) -> bool:
 def refuse_web_page(start: bytes, url: str) -> None:
     if is_web_page(start):
         raise Unavailable(
-            f"{url} answered with a web page ({gist(start)}), not with data. Use the address of "
-            "the download or of the portal's API; if this is it, try again later."
+            f"{url} answered with a web page ({gist(start)}), not with data. Paste the link "
+            "behind its download or API button, or find the dataset with `statloom portal "
+            "search`. If this is that link, try again later."
         )
 
 

@@ -17,7 +17,7 @@ from statloom.formats.documents import head
 from statloom.formats.sdmx import ml
 from statloom.formats.sdmx.observations import Definition, declared_roles, sdmx_cube
 from statloom.formats.sdmx.structures import Dataflow, Structures, read_structures
-from statloom.formats.tables import read_table
+from statloom.formats.tables import read_bytes, read_table
 from statloom.portals.download import fetch_file
 from statloom.portals.http import Refused
 from statloom.portals.pace import Pace, wait
@@ -28,6 +28,7 @@ from statloom.portals.spool import digest
 QUEUE_SECONDS = 3600
 MAX_PARTS = 256
 _PASSED_ON = re.compile(r"(start|end)Period|(first|last)NObservations|c\[.+\]")
+_OBSERVATION = re.compile(rb"<(?:\w+:)?Obs[\s>]")
 _NOTHING = re.compile(rb"(?i)no ?(records|results|data)")
 
 Selection = dict[str, list[str]]
@@ -149,9 +150,9 @@ class Sdmx(Portal):
         paths = list(self._parts(dataset, keyed, selection, order, MAX_PARTS))
         if not paths:
             raise NotFound(f"{dataset.id} has no data for that selection. Check its codes.")
-        rows = None
         if head(paths[0]).startswith(b"<"):
             cubes = list(ml.read_with(paths, dataset.record, order.reading))
+            rows = sum(len(_OBSERVATION.findall(read_bytes(path))) for path in paths)
         else:
             frame = pl.concat((read_table(path).frame for path in paths), how="diagonal")
             rows = frame.height
@@ -160,7 +161,7 @@ class Sdmx(Portal):
             else:
                 cubes = [read_frame(frame, order.reading)]
         is_whole = not (selection or self._asked or (self.location.part or "all") != "all")
-        if is_whole and rows is not None:
+        if is_whole:
             self._check_count(dataset, rows)
         yield from cubes
 

@@ -96,8 +96,8 @@ class Socrata(Portal):
             if k not in ("$limit", "$offset", "domains")
         }
         total = None if "$select" in asked or "$group" in asked else self._count(url, asked)
-        # Without an order, pages may overlap.
-        asked.setdefault("$order", asked.get("$group", ":id"))
+        # Unless the order leaves no ties, pages may overlap.
+        asked["$order"] = ",".join(filter(None, [asked.get("$order"), asked.get("$group", ":id")]))
         offset, previous = 0, b""
         while total is None or offset < total:
             page = asked | {"$limit": str(ROWS_PAGE), "$offset": str(offset)}

@@ -4,11 +4,12 @@ import hashlib
 import json
 import shutil
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from statloom.files import write_atomically
+from statloom.progress import Progress
 
 # Older parts may belong to an older edition, even where the portal does not say so.
 KEEP_SECONDS = 24 * 3600
@@ -25,6 +26,24 @@ class Spool:
 
     def within(self, *identity: object) -> "Spool":
         return Spool(self.folder / digest(*identity))
+
+    @contextmanager
+    def claimed(self, progress: Progress) -> Iterator[None]:
+        """Wait for any other command that is filling this spool, or their bytes would mix."""
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(marker := self.folder.with_suffix(".lock"))
+        while not lock.is_locked:
+            try:
+                lock.acquire(0.5)
+            except Timeout:
+                progress("Waiting for another command that fetches the same", 0, None)
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                marker.unlink()
+            lock.release()
 
     def kept(self, identity: object, fetch: Callable[[], bytes]) -> bytes:
         """The part from an earlier run, or else from `fetch`, which raises unless it is whole."""

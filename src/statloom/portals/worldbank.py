@@ -12,6 +12,7 @@ from statloom.cubes.assembly import assemble
 from statloom.cubes.cube import Cube, Metadata
 from statloom.errors import NotFound, Unavailable, Unsuitable
 from statloom.formats.documents import malformed, plain
+from statloom.formats.roles import stated_unit
 from statloom.portals.http import Refused
 from statloom.portals.portal import Dataset, Order, Portal
 from statloom.portals.replies import check_count
@@ -58,7 +59,7 @@ class WorldBank(Portal):
             ]
             titles = [row["indicator"]["value"] for row in rows]
             names = {area: row["country"]["value"] for area, row in zip(areas, rows, strict=True)}
-            units = {title: _unit(title) for title in set(titles)}
+            units = {title: stated_unit(title) for title in set(titles)}
             frame = pl.DataFrame(
                 {
                     "area": areas,
@@ -118,8 +119,3 @@ def _described(record: Json) -> Dataset:
         title=plain(record.get("name")), description=plain(record.get("sourceNote"))
     )
     return Dataset(code, code, metadata)
-
-
-def _unit(title: str) -> str | None:
-    bracketed = re.findall(r"\(([^()]+)\)", title)
-    return bracketed[0] if bracketed else None

@@ -80,6 +80,23 @@ def test_refresh_fetches_only_what_changed_and_keeps_what_it_cannot_get():
     assert (a.last_period, a.members["unit"], c.n_observations) == ("2021", ["%"], 30)
 
 
+def test_refresh_takes_a_datasets_new_file_but_not_one_that_was_removed():
+    portal = fakes.Ckan({name: fakes.table(start=ord(name)) for name in "xyzw"})
+    package = portal.package
+
+    def publish(names):
+        resources = [package(name)["resources"][0] | {"name": name} for name in names]
+        portal.package = lambda name: package("x") | {"resources": resources}
+
+    publish("xy")
+    with serve(portal) as server:
+        statloom.add_cubes(server.url, dataset="x")
+        publish("xyz")
+        assert statuses() == {"x": "unchanged", "y": "unchanged", "z": "updated"}
+        Workspace.open().remove("127-0-0-1-x-y")
+        assert statuses(force=True) == {"x": "unchanged", "z": "unchanged"}
+
+
 def test_refresh_asks_a_plain_file_whether_it_changed_and_reads_local_files_again(tmp_path):
     edition = {"year": 2020}
 

@@ -45,7 +45,8 @@ def harvest(
     ) as portal:
         wanted = (options.dataset, options.search, options.for_, options.where, options.given())
         spool = harvests(workspace).within(without_secrets(address), wanted, options.level)
-        yield from _Harvest(portal, options, workspace, reading, spool).run()
+        with spool.claimed(options.progress):
+            yield from _Harvest(portal, options, workspace, reading, spool).run()
 
 
 @dataclass

@@ -83,6 +83,7 @@ def refresh(options: RefreshOptions) -> RefreshResult:
     A cube whose source cannot be had, or arrives incomplete, stays as it was.
     """
     workspace = Workspace.open(options.workspace)
+    workspace.sweep()
     records = [workspace.record(id) for id in dict.fromkeys(options.cubes)] or workspace.records()
     by_portal: dict[str, list[CubeRecord]] = defaultdict(list)
     outcomes = []
@@ -167,7 +168,7 @@ def _from_dataset(
     versions = {each.origin.details["version"] for each in records}
     known = versions.pop() if len(versions) == 1 and not options.force else None
     spool = harvests(workspace).within("refresh", vars(request))
-    with workspace.scratch() as scratch:
+    with spool.claimed(options.progress), workspace.scratch() as scratch:
         reading = read_options(given, scratch, options.progress)
         dataset = portal.dataset(request.dataset)
         found = fetch(portal, dataset, request, spool, reading, given, known)
@@ -177,6 +178,18 @@ def _from_dataset(
             return
         fresh = {each[1].key: each for each in found if not isinstance(each, Skipped)}
         reasons = [each.reason for each in found if isinstance(each, Skipped)]
+        # Whoever holds all of a dataset's cubes wants those that it gains. These go in first, so
+        # that an interrupted refresh still sees an old edition.
+        held = {each.origin.key for each in request.held(workspace.records())}
+        if len(held) >= min(each.origin.details["n_cubes"] for each in records):
+            keeper = Keeper(workspace)
+            for key in sorted(fresh.keys() - held):
+                keeper.keep(*fresh[key])
+            yield from (
+                Refreshed(k.record.id, "updated", k.record.n_observations)
+                for k in keeper.kept
+                if k.status != "unchanged"
+            )
         for record in records:
             if record.origin.key not in fresh:
                 yield _failed(record, (reasons or ["The portal no longer has it."])[0])

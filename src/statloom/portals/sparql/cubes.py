@@ -32,7 +32,6 @@ _LISTED = (*v.TITLES, f"{v.DCT}description", f"{v.RDFS}comment", f"{v.DCT}publis
 _OF_MEMBERS = (*v.LABELS, v.NOTATION, *v.STANDS_FOR)
 _COMPONENTS = f"<{v.QB}structure>/<{v.QB}component>"
 _SHAPES = f"<{v.CUBE}observationConstraint>/<{v.SHACL}property>"
-_BATCH = 500
 
 
 class SparqlPortal(Portal):
@@ -63,7 +62,8 @@ class SparqlPortal(Portal):
 
     def _about(self, subjects: Iterable[str], predicates: Iterable[str] = ()) -> list[pl.DataFrame]:
         usable = sorted(set(filter(is_iri, subjects)))
-        batches = (usable[start : start + _BATCH] for start in range(0, len(usable), _BATCH))
+        size = self._endpoint.most_values
+        batches = (usable[start : start + size] for start in range(0, len(usable), size))
         return [
             self._triples(f"VALUES ?s {{ {' '.join(map(iri, batch))} }}", predicates)
             for batch in batches

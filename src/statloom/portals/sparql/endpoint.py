@@ -15,12 +15,14 @@ import pyoxigraph as ox
 from statloom.errors import Unavailable, Unreadable
 from statloom.formats.documents import malformed
 from statloom.portals.http import Client, Refused, Reply
-from statloom.portals.replies import Incomplete, gist, is_passing, refuse_web_page
+from statloom.portals.replies import Incomplete, gist, is_passing, is_web_page, refuse_web_page
 from statloom.portals.spool import Spool
 
 PAGE = 50_000
 SMALLEST_PAGE = 20
-MOST_VALUES = 200
+# How many IRIs a query may list. Servers commonly refuse an address of over 8 KB.
+MOST_VALUES = {"POST": 200, "GET": 40}
+_NO_POST = (400, 403, 404, 405, 411, 415, 501)
 _TOO_MUCH = re.compile(rb"(?i)too large|time ?out|timed out|exceeds|S1T")
 _USABLE_IRI = re.compile(r'(https?|urn):[^\x00-\x20<>"{}|^`\\]+')
 
@@ -70,6 +72,11 @@ class Endpoint:
         # The named graphs to ask, where the default graph does not include them.
         self.graphs: list[str] = []
         self._answers = 0
+        self._method: str | None = None
+
+    @property
+    def most_values(self) -> int:
+        return MOST_VALUES[self._method or "GET"]
 
     def select(
         self, question: Question, spool: Spool | None = None, stage: str = ""
@@ -170,18 +177,33 @@ class Endpoint:
         run: list[str] = []
         rows = 0
         for member, size in sizes.items():
-            if run and (rows + size > self.page or len(run) >= MOST_VALUES):
+            if run and (rows + size > self.page or len(run) >= self.most_values):
                 yield run
                 run, rows = [], 0
             run.append(member)
             rows += size
         yield run
 
-    def _ask(self, query: str) -> bytes:
+    def _send(self, query: str) -> Reply:
+        """By POST, which has room for long queries, unless the first shows that only GET works."""
         accept = {"Accept": "text/csv, application/sparql-results+json;q=0.5"}
         form = {"query": query} | ({"default-graph-uri": self.graphs} if self.graphs else {})
+        if self._method != "GET":
+            try:
+                reply = self.client.post(self.url, data=form, headers=accept, patient=_is_passing)
+                if self._method or not is_web_page(reply.content):
+                    self._method = "POST"
+                    return reply
+            except Refused as refusal:
+                if self._method or refusal.reply.status not in _NO_POST:
+                    raise
+        reply = self.client.get(self.url, form, accept, _is_passing)
+        self._method = "GET"
+        return reply
+
+    def _ask(self, query: str) -> bytes:
         try:
-            reply = self.client.post(self.url, data=form, headers=accept, patient=_is_passing)
+            reply = self._send(query)
         except Refused as refusal:
             if _is_too_much(refusal.reply):
                 raise _CutShort from None
