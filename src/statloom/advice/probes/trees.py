@@ -12,7 +12,6 @@ from statloom.learn.classifiers.splitting import (
     divide,
     root_block,
     score_tests,
-    whole_bits,
     workspace,
 )
 
@@ -53,7 +52,7 @@ def figures(pool: Pool) -> dict[str, np.ndarray]:
 def _at_upper_nodes(pool: Pool, grown: dict[str, np.ndarray]) -> np.ndarray:
     """Each pooled column's gain, gain ratio and wins over the tree's own test, by node size."""
     (values, levels), (y, k) = pool.table, pool.problem.target
-    known, work = whole_bits(len(y)), workspace(levels, k)
+    work = workspace(pool.table, y, k)
     totals = np.zeros((3, len(levels)))
     waiting = [(0, root_block(pool.table), np.ones(len(y)))]
     for _ in range(N_NODES):
@@ -62,7 +61,7 @@ def _at_upper_nodes(pool: Pool, grown: dict[str, np.ndarray]) -> np.ndarray:
         waiting.sort(key=lambda entry: len(entry[2]))
         node, block, weights = waiting.pop()
         counts = class_weights(block, weights, y, k)
-        gain, spread, _ = score_tests(values, levels, y, block, weights, counts, 2.0, known, work).T
+        gain, spread, _ = score_tests(values, levels, y, block, weights, counts, 2.0, work).T
         gain = np.maximum(gain, 0)
         ratio, j = gain / np.maximum(spread, 1), grown["column"][node]
         size = counts.sum()

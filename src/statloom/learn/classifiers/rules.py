@@ -16,6 +16,7 @@ from statloom.learn.classifiers.splitting import (
     LEAF,
     PRUNING_MARGIN,
     SLACK,
+    Workspace,
     best_test,
     branch_of,
     branch_rows,
@@ -29,7 +30,6 @@ from statloom.learn.classifiers.splitting import (
     score_tests,
     seen_threshold,
     total_and_most,
-    whole_bits,
     workspace,
 )
 from statloom.learn.classifiers.tree import condition, verdict
@@ -38,12 +38,13 @@ from statloom.learn.classifiers.tree import condition, verdict
 def fit(
     table: Coded, y: np.ndarray, k: int, confidence: float = 0.25, min_leaf: float = 2
 ) -> State:
-    block, weights, known = root_block(table), np.ones(len(y)), whole_bits(len(y))
+    block = root = root_block(table)
+    weights, work = np.ones(len(y)), workspace(table, y, k)
     z = NormalDist().inv_cdf(1 - confidence)
     conditions, counts = [], []
     while len(weights):
         rule, covered = _next_rule(
-            *table, y, k, block, weights, float(min_leaf), known, confidence, z
+            *table, y, k, root, block, weights, float(min_leaf), work, confidence, z
         )
         block, weights = _uncovered(*table, rule, block, weights)
         conditions.append(rule)
@@ -74,24 +75,25 @@ def _next_rule(
     levels: np.ndarray,
     y: np.ndarray,
     k: int,
+    root: np.ndarray,
     block: np.ndarray,
     weights: np.ndarray,
     min_leaf: float,
-    known: np.ndarray,
+    work: Workspace,
     confidence: float,
     z: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Expand branches, purest first, until a subtree survives pruning; take its largest leaf."""
-    work, n_lines = workspace(levels, k), len(block)
+    known, n_lines = work.known, len(block)
     counts = class_weights(block, weights, y, k)
     # The partial tree is one path. Each node on it holds its test, its division of the rows,
     # its class counts and, for each branch, the entropy (infinite once expanded) and size.
-    path = [(0, 0.0, (block[0], weights, levels, weights), counts, work)][:0]
+    path = [(0, 0.0, (block[0], weights, levels, weights), counts, values)][:0]
     taken = [0][:0]
     while True:
         j = LEAF
         if divisible(counts, min_leaf):
-            tests = score_tests(values, levels, y, block, weights, counts, min_leaf, known, work)
+            tests = score_tests(values, levels, y, block, weights, counts, min_leaf, work)
             j = best_test(tests, levels, counts, len(y))
         if j != LEAF:
             division = divide(values[j], levels[j], tests[j, 2], block, weights)
@@ -146,7 +148,7 @@ def _next_rule(
         j, threshold, division, _, _ = path[i]
         rule[i, 0], rule[i, 2], rule[i, 3] = j, taken[i], division[3][taken[i]]
         if not levels[j]:
-            rule[i, 1] = seen_threshold(values[j], threshold)
+            rule[i, 1] = seen_threshold(values, levels, root, j, threshold)
     return rule, counts
 
 

@@ -10,6 +10,7 @@ these orders, so nothing is sorted twice.
 
 import math
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -153,49 +154,57 @@ def _numeric_test(
 
 @kernel
 def _nominal_test(
-    column: np.ndarray,
-    n_labels: int,
-    rows: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    min_leaf: float,
-    known: np.ndarray,
-    work: np.ndarray,
+    tally: np.ndarray, first: int, n_labels: int, min_leaf: float, known: np.ndarray
 ) -> tuple[float, float, float]:
-    k = work.shape[1]
-    for label in range(n_labels + 1):
-        for c in range(k):
-            work[label, c] = 0.0
-    absent = 0.0
-    for i in range(len(rows)):
-        value = column[rows[i]]
-        if math.isnan(value):
-            absent += weights[i]
-        else:
-            work[int(value), y[rows[i]]] += weights[i]
-    present = sides = parts = 0.0
+    """From `first` on, the tally has a line for each label and then one for missing values."""
+    present = absent = sides = parts = by_class = 0.0
     n_large = 0
-    for label in range(n_labels):
+    for line in range(first, first + n_labels):
         size = 0.0
-        for c in range(k):
-            size += work[label, c]
-            parts += bits(work[label, c], known)
-            work[n_labels, c] += work[label, c]
+        for c in range(tally.shape[1]):
+            size += tally[line, c]
         present += size
         sides += bits(size, known)
         n_large += size >= min_leaf - SLACK
     if n_large < 2:
         return -1.0, 0.0, 0.0
-    gain = information(work[n_labels], known) - (sides - parts)
+    for c in range(tally.shape[1]):
+        size = 0.0
+        for line in range(first, first + n_labels):
+            size += tally[line, c]
+            parts += bits(tally[line, c], known)
+        by_class += bits(size, known)
+        absent += tally[first + n_labels, c]
+    gain = bits(present, known) - by_class - (sides - parts)
     return max(gain, 0.0), bits(present + absent, known) - sides - bits(absent, known), 0.0
 
 
+class Workspace(NamedTuple):
+    """What all the nodes of one fit share."""
+
+    known: np.ndarray
+    # By row and nominal column, the row's place in the flattened tally.
+    places: np.ndarray
+    tally: np.ndarray
+    sides: np.ndarray
+
+
+def workspace(table: Coded, y: np.ndarray, k: int) -> Workspace:
+    n_lines = int(table.levels.sum()) + np.count_nonzero(table.levels)
+    places = _places(*table, y, k)
+    return Workspace(whole_bits(len(y)), places, np.zeros((n_lines, k)), np.zeros((3, k)))
+
+
 @kernel
-def workspace(levels: np.ndarray, k: int) -> np.ndarray:
-    most = 2
-    for n_labels in levels:
-        most = max(most, n_labels)
-    return np.zeros((most + 1, k))
+def _places(values: np.ndarray, levels: np.ndarray, y: np.ndarray, k: int) -> np.ndarray:
+    nominal = np.flatnonzero(levels)
+    places, first = np.empty((len(y), len(nominal)), np.uint32), 0
+    for at, j in enumerate(nominal):
+        for row in range(len(y)):
+            label = levels[j] if math.isnan(values[j, row]) else int(values[j, row])
+            places[row, at] = (first + label) * k + y[row]
+        first += levels[j] + 1
+    return places
 
 
 @kernel
@@ -207,23 +216,29 @@ def score_tests(
     weights: np.ndarray,
     counts: np.ndarray,
     min_leaf: float,
-    known: np.ndarray,
-    work: np.ndarray,
+    work: Workspace,
 ) -> np.ndarray:
     """Each column's gain (negative if it offers no test), split information and threshold."""
-    weight_of = np.empty(len(y))
-    rows = block[0]
+    known, places, tally, sides = work
+    weight_of, cells = np.empty(len(y)), tally.reshape(tally.size)
+    for at in range(len(cells)):
+        cells[at] = 0.0
+    # Row by row, successive additions go to different cells and need not wait for each other.
     for i in range(len(weights)):
-        weight_of[rows[i]] = weights[i]
+        row, weight = block[0, i], weights[i]
+        weight_of[row] = weight
+        for at in range(places.shape[1]):
+            cells[places[row, at]] += weight
     tests = np.empty((len(levels), 3))
-    line = 0
+    line = first = 0
     for j in range(len(levels)):
         if levels[j]:
-            test = _nominal_test(values[j], levels[j], rows, y, weights, min_leaf, known, work)
+            test = _nominal_test(tally, first, levels[j], min_leaf, known)
+            first += levels[j] + 1
         else:
             line += 1
             test = _numeric_test(
-                values[j], block[line], y, weight_of, counts, min_leaf, known, work
+                values[j], block[line], y, weight_of, counts, min_leaf, known, sides
             )
         tests[j, 0], tests[j, 1], tests[j, 2] = test
     return tests
@@ -329,10 +344,18 @@ def branch_rows(
 
 
 @kernel
-def seen_threshold(column: np.ndarray, threshold: float) -> float:
+def seen_threshold(
+    values: np.ndarray, levels: np.ndarray, root: np.ndarray, j: int, threshold: float
+) -> float:
     """The greatest training value up to the threshold, so that tests name real values."""
-    best = -np.inf
-    for value in column:
-        if best < value <= threshold:
-            best = value
-    return best
+    line = 1
+    for earlier in range(j):
+        line += levels[earlier] == 0
+    low, high = 0, root.shape[1]
+    while high - low > 1:
+        middle = (low + high) // 2
+        if values[j, root[line, middle]] <= threshold:
+            low = middle
+        else:
+            high = middle
+    return values[j, root[line, low]]

@@ -14,6 +14,7 @@ from statloom.learn.classifiers.splitting import (
     LEAF,
     PRUNING_MARGIN,
     SLACK,
+    Workspace,
     best_test,
     branch_of,
     branch_rows,
@@ -26,7 +27,6 @@ from statloom.learn.classifiers.splitting import (
     score_tests,
     seen_threshold,
     total_and_most,
-    whole_bits,
     workspace,
 )
 
@@ -35,10 +35,10 @@ def fit(
     table: Coded, y: np.ndarray, k: int, confidence: float = 0.25, min_leaf: float = 2
 ) -> State:
     block = root_block(table)
-    column, first, threshold = _grow(*table, y, k, block, float(min_leaf), whole_bits(len(y)))
+    column, first, threshold = _grow(*table, y, k, block, float(min_leaf), workspace(table, y, k))
     z = NormalDist().inv_cdf(1 - confidence)
     counts, share = _prune(*table, y, k, block[:1], column, first, threshold, confidence, z)
-    kept, first = _reachable(*table, column, first, threshold)
+    kept, first = _reachable(*table, block, column, first, threshold)
     nodes = {"column": column, "threshold": threshold, "counts": counts, "share": share}
     return {"first": first} | {name: array[kept] for name, array in nodes.items()}
 
@@ -71,9 +71,8 @@ def _grow(
     k: int,
     root: np.ndarray,
     min_leaf: float,
-    known: np.ndarray,
+    work: Workspace,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    work = workspace(levels, k)
     waiting = [(0, root, np.ones(len(y)))]
     grown = [(0, 0, 0, 0.0, 0.0)][:0]
     n_nodes = 1
@@ -83,7 +82,7 @@ def _grow(
         total, most = total_and_most(counts)
         j, cut = LEAF, 0.0
         if divisible(counts, min_leaf):
-            tests = score_tests(values, levels, y, block, weights, counts, min_leaf, known, work)
+            tests = score_tests(values, levels, y, block, weights, counts, min_leaf, work)
             j = best_test(tests, levels, counts, len(y))
             cut = tests[j, 2]
         grown.append((node, j, n_nodes, cut, total - most))
@@ -183,6 +182,7 @@ def _prune(
 def _reachable(
     values: np.ndarray,
     levels: np.ndarray,
+    root: np.ndarray,
     column: np.ndarray,
     first: np.ndarray,
     threshold: np.ndarray,
@@ -196,7 +196,7 @@ def _reachable(
         if j != LEAF:
             new_first[done] = n_kept
             if not levels[j]:
-                threshold[node] = seen_threshold(values[j], threshold[node])
+                threshold[node] = seen_threshold(values, levels, root, j, threshold[node])
             for b in range(levels[j] if levels[j] else 2):
                 kept[n_kept] = first[node] + b
                 n_kept += 1
