@@ -1,3 +1,4 @@
+import lightgbm
 import numpy as np
 import polars as pl
 import pytest
@@ -15,6 +16,8 @@ from statloom.advice.dcg import normalised_dcg
 from statloom.advice.features import features
 from statloom.advice.meta_features import meta_features
 from statloom.advice.names import CLASSIFIERS, MEASURES
+from statloom.advice.ranker import SETTINGS
+from statloom.advice.tree_sums import Trees, tree_sums
 from statloom.advice.trials import Problem, held_out
 from statloom.learn.classifiers.coded import Layout
 from statloom.prepare.transformations.base import Target
@@ -135,3 +138,13 @@ def test_the_shipped_adviser_is_small_and_whole():
     trained = Adviser().manifest["rankers"]
     assert list(trained) == list(METHODS) == list(CLASSIFIERS)
     assert all(list(records) == list(MEASURES) for records in trained.values())
+
+
+@pytest.mark.parametrize("n_rows", [10, 500])
+def test_trees_are_added_up_as_lightgbm_does(n_rows):
+    random = np.random.default_rng(0)
+    X, asked = random.normal(size=(2, n_rows, 4))
+    y = X.sum(axis=1)
+    X[X[:, 0] > 0.5, 0] = X[X[:, 1] < -0.5, 1] = asked[random.random(asked.shape) < 0.2] = np.nan
+    booster = lightgbm.train(SETTINGS, lightgbm.Dataset(X, y), 40)
+    assert_allclose(tree_sums(Trees.read(booster.model_to_string()), asked), booster.predict(asked))

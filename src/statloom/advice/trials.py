@@ -32,9 +32,11 @@ class Problem(NamedTuple):
         by_class = shuffled[y[shuffled].argsort(kind="stable")]
         return self.rows(np.sort(by_class[np.linspace(0, len(y) - 1, n_rows).astype(int)]))
 
-    def splits(self, seed: int, repeat: int, folds: int = FOLDS) -> list[Split]:
+    def splits(
+        self, seed: int, repeat: int, folds: int = FOLDS, groups: np.ndarray | None = None
+    ) -> list[Split]:
         y = self.target.y
-        return make_folds(len(y), folds, np.random.default_rng([seed, repeat]), strata=y)
+        return make_folds(len(y), folds, np.random.default_rng([seed, repeat]), groups, y)
 
     @property
     def positive(self) -> int:

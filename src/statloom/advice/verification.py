@@ -33,9 +33,10 @@ class Confirmation:
     measure: str
     # Of the gain, from which rows happen to be in the table.
     standard_error: float
+    # The same for the AUC after the plan.
+    auc_error: float
     # How many plans the winner was chosen among, by ranking or by trying.
     n_rivals: int
-    repeats: int
 
     @property
     def gain(self) -> float:
@@ -47,8 +48,17 @@ class Confirmation:
         return NormalDist().inv_cdf(1 - RISK) * self.standard_error
 
     @property
-    def holds(self) -> bool:
+    def gains(self) -> bool:
         return self.gain > max(self.margin, 1e-9)
+
+    @property
+    def beats_chance(self) -> bool:
+        """A model that has learnt nothing still gains, by luck or by favouring one class."""
+        return self.after["auc"] - 0.5 > NormalDist().inv_cdf(1 - RISK) * self.auc_error
+
+    @property
+    def holds(self) -> bool:
+        return self.gains and self.beats_chance
 
     @property
     def beyond_luck(self) -> bool:
@@ -68,6 +78,8 @@ class Bench:
     seed: int = 0
     jobs: int = 1
     progress: Progress = silent
+    # Numbers that rows share with their copies. Fresh folds keep those together, as `fit` does.
+    copies: np.ndarray | None = None
     _scores: dict[tuple[Plan, int], float] = field(default_factory=dict)
 
     @property
@@ -87,26 +99,30 @@ class Bench:
         n_fresh = 2 * self.repeats - 1
         fresh = range(FIRST_FRESH_REPEAT, FIRST_FRESH_REPEAT + n_fresh)
         runs = [(each, repeat) for each in ((), plan) for repeat in fresh]
-        chances = list(self._run(runs, "Confirming on fresh folds"))
+        chances = list(self._run(runs, "Confirming on fresh folds", self.copies))
         before, after = chances[:n_fresh], chances[n_fresh:]
 
         def mean_scores(repeats: list[np.ndarray], rows: np.ndarray) -> dict[str, float]:
             found = [self.problem.scores(each, rows) for each in repeats]
             return {name: float(np.mean([each[name] for each in found])) for name in found[0]}
 
-        order = np.random.default_rng(self.seed).permutation(self.problem.table.n_rows)
-        gains = []
-        for group in range(n_groups := min(JACKKNIFE_GROUPS, len(order))):
-            rest = order[np.arange(len(order)) % n_groups != group]
+        cases = np.arange(self.problem.table.n_rows) if self.copies is None else self.copies
+        n_groups = min(JACKKNIFE_GROUPS, cases.max() + 1)
+        group = np.random.default_rng(self.seed).permutation(cases.max() + 1)[cases] % n_groups
+        figures = []
+        for rest in group != np.arange(n_groups)[:, None]:
             old, new = mean_scores(before, rest), mean_scores(after, rest)
-            gains.append(new[self.measure] - old[self.measure])
-        error = float(DEPENDENCE * np.std(gains) * np.sqrt(n_groups - 1))
-        old, new = mean_scores(before, order), mean_scores(after, order)
-        return Confirmation(old, new, self.measure, error, max(n_rivals, 1), n_fresh)
+            figures.append((new[self.measure] - old[self.measure], new["auc"]))
+        errors = DEPENDENCE * np.std(figures, axis=0) * np.sqrt(n_groups - 1)
+        old, new = mean_scores(before, group >= 0), mean_scores(after, group >= 0)
+        error, auc_error = errors.tolist()
+        return Confirmation(old, new, self.measure, error, auc_error, max(n_rivals, 1))
 
-    def _run(self, runs: Sequence[tuple[Plan, int]], stage: str) -> Iterator[np.ndarray]:
+    def _run(
+        self, runs: Sequence[tuple[Plan, int]], stage: str, groups: np.ndarray | None = None
+    ) -> Iterator[np.ndarray]:
         def one(plan: Plan, repeat: int) -> np.ndarray:
-            splits = self.problem.splits(self.seed, repeat)
+            splits = self.problem.splits(self.seed, repeat, groups=groups)
             return held_out(self.problem, plan, [self.classifier], splits)[0]
 
         n_threads = max(min(self.jobs, len(runs)), 1)

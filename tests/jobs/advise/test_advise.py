@@ -70,7 +70,7 @@ def test_nothing_helps_on_noise(model):
 
 @pytest.mark.parametrize("model", ["ibk", "part", "forest", "boosted"])
 def test_results_do_not_depend_on_cores(model):
-    options = {"target": "cured", "model": model, "measure": "auc", "verify": 1, "repeats": 1}
+    options = {"target": "cured", "model": model, "metric": "auc", "verify": 1, "repeats": 1}
     one, two = (statloom.advise(doses(60), jobs=jobs, **options).to_json() for jobs in (1, 2))
     assert one == two
     assert json.loads(one)["baseline"] > 0.6
@@ -145,3 +145,23 @@ def test_a_file_as_people_save_it_gets_the_same_advice(tmp_path):
         for each in (tmp_path / "saved.csv", doses())
     )
     assert saved == clean
+
+
+@pytest.mark.parametrize(
+    ("metric", "step"), [("accuracy", "supervised-discretisation"), ("recall", "undersampling")]
+)
+def test_a_gain_from_merely_favouring_one_class_is_no_help(metric, step):
+    noise = pl.DataFrame(np.random.default_rng(0).lognormal(size=(300, 12)))
+    noise = noise.with_columns(y=np.arange(300) % 5 == 0)
+    model = "ibk" if metric == "recall" else "naive-bayes"
+    result = statloom.advise(noise, target="y", model=model, metric=metric, apply=step)
+    assert result.advice.confirmation.gains
+    assert result.verdict == "nothing helps"
+    assert "no better than chance" in result.summary()
+
+
+def test_copies_of_a_row_do_not_vouch_for_each_other_on_fresh_folds():
+    noise = doses(100).with_columns(cured=pl.col("patient id") % 2).drop("patient id")
+    result = statloom.advise(pl.concat([noise] * 2), target="cured", model="ibk", apply="log")
+    assert result.to_dict()["best"]["after"]["accuracy"] < 0.65 < 0.9 < result.baseline
+    assert "100 rows repeat" in " ".join(result.remarks())

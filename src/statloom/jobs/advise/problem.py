@@ -10,6 +10,7 @@ from statloom.advice.trials import FOLDS, Problem
 from statloom.errors import BadOption, TooLarge, Unsuitable, listing
 from statloom.formats.tables import Table
 from statloom.learn.classifiers.coded import Layout
+from statloom.modelling.table.sample import duplicate_groups
 from statloom.prepare.kinds import infer_schema
 from statloom.prepare.transformations.base import Target
 from statloom.report.wording import count
@@ -36,6 +37,8 @@ class Posed:
     # The rows that have a class, which are those of the problem.
     labelled: np.ndarray
     problem: Problem
+    # For each of the problem's rows, a number that it shares with its copies.
+    copies: np.ndarray | None
     notes: tuple[str, ...]
 
 
@@ -73,7 +76,13 @@ def pose(table: Table, target: str, ignore: Sequence[str]) -> Posed:
         notes.append(
             f"Classes with fewer than {FOLDS} rows are hard to learn and to score: {listing(rare)}."
         )
-    return Posed(table, target, labels, frame, labelled, problem, tuple(notes))
+    copies = duplicate_groups(frame[labelled], y)
+    if copies is not None and (n_copies := len(y) - int(copies.max()) - 1):
+        notes.append(
+            f"The inputs of {count(n_copies, 'row')} repeat an earlier row's, which flatters a "
+            "score. The fresh folds keep such rows together."
+        )
+    return Posed(table, target, labels, frame, labelled, problem, copies, tuple(notes))
 
 
 def _check_classes(target: str, y: np.ndarray, n_classes: int) -> None:

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from statloom.advice.names import CLASSIFIERS, MEASURES
+from statloom.files import to_json
 from statloom.jobs.result import Result
+from statloom.prepare.transformations.document import PIPELINE_FILE, NamedSteps, document_of
 from statloom.report.wording import count
 
 if TYPE_CHECKING:
@@ -29,7 +31,7 @@ class AdviseResult(Result):
     posed: Posed
     advice: Advice
     model: str
-    measure: str
+    metric: str
     repeats: int
     seed: int
     # Whether the user named the step, with `apply`.
@@ -64,8 +66,7 @@ class AdviseResult(Result):
         from statloom.prepare.transformations.pipeline import Preparation
 
         own = [each for each, _ in self.plan if each.name not in BUILT_IN]
-        steps = [(step.transformation.name, self.columns(step)) for step in self.plan]
-        return Preparation(steps, own)
+        return Preparation(self._named(self.plan), own)
 
     @property
     def candidates(self) -> pl.DataFrame:
@@ -82,21 +83,28 @@ class AdviseResult(Result):
     @property
     def transformed(self) -> pl.DataFrame:
         """Every input row, with the pipeline's columns fitted on all rows that have a class."""
-        import numpy as np
         import polars as pl
 
         from statloom.formats.tables import with_added
+        from statloom.learn.classifiers.coded import Layout
+        from statloom.prepare.transformations.steps import apply_steps, fit_steps, layout_after
 
-        pipeline, posed = self.pipeline, self.posed
-        pipeline.steps = [(name, columns) for name, columns in pipeline.steps if columns]
-        if not pipeline.steps:
+        posed, taken = self.posed, sorted({j for step in self.plan for j in step.columns})
+        if not taken:
             return posed.table.frame
-        before = posed.typed.select(pipeline.columns)
-        others = np.setdiff1d(np.arange(before.height), posed.labelled)
-        fitted = pipeline.fit_transform(before[posed.labelled], posed.problem.target.y)
-        after = pl.concat([fitted, pipeline.transform(before[others])])
-        after = after[np.concatenate([posed.labelled, others]).argsort()]
-        frame, _ = with_added(posed.table.frame.drop(pipeline.columns), after)
+        steps = [
+            step._replace(columns=tuple(map(taken.index, step.columns)))
+            for step in self.plan
+            if step.columns
+        ]
+        layout = Layout.of(before := posed.typed[:, taken])
+        table = layout.code(before)
+        fitted, trained, _ = fit_steps(steps, table.rows(posed.labelled), posed.problem.target)
+        after = apply_steps(fitted, table)
+        after.values[:, posed.labelled] = trained.values
+        frame, _ = with_added(
+            posed.table.frame.drop(layout.names), layout_after(fitted, layout).frame(after)
+        )
         present = set(frame.columns)
         kept = [name for name in posed.table.frame.columns if name in present]
         return frame.select(*kept, pl.exclude(kept))
@@ -127,10 +135,10 @@ class AdviseResult(Result):
         }
 
     def score(self, value: float, measure: str | None = None) -> str:
-        return f"{value:.3f}" if (measure or self.measure) == "auc" else f"{value:.1%}"
+        return f"{value:.3f}" if (measure or self.metric) == "auc" else f"{value:.1%}"
 
     def gain(self, value: float, measure: str | None = None) -> str:
-        auc = (measure or self.measure) == "auc"
+        auc = (measure or self.metric) == "auc"
         text = f"{value:+z.3f}" if auc else f"{100 * value:+z.1f} points"
         return text.replace("-", "−")
 
@@ -151,6 +159,11 @@ class AdviseResult(Result):
                 f"{subject} came to {self.gain(confirmation.gain)} on fresh folds "
                 f"(95% interval {self.gain(low).removesuffix(' points')} to {self.gain(high)})."
             )
+        if confirmation and confirmation.gains and not confirmation.beats_chance:
+            lines.append(
+                f"But {self.model_name} then tells the classes apart no better than chance could "
+                f"(AUC {confirmation.after['auc']:.2f}), so that is no real improvement."
+            )
         if confirmation and self.verdict == "may help":
             lines.append(
                 f"As the best of {confirmation.n_rivals:,} compared on the same rows, that could "
@@ -159,12 +172,12 @@ class AdviseResult(Result):
         return lines
 
     def headline(self) -> str:
-        advice, measure = self.advice, self.measure_names[self.measure]
+        advice, measure = self.advice, self.measure_names[self.metric]
         task = f"{self.model_name} predict {self.posed.target}"
         stands = f"Untransformed, its {measure} is {self.score(advice.baseline)}."
         if (confirmation := advice.confirmation) and self.plan:
             scores = (confirmation.before, confirmation.after)
-            before, after = (self.score(each[self.measure]) for each in scores)
+            before, after = (self.score(each[self.metric]) for each in scores)
             effect = self.verdict if confirmation.holds else "does not clearly help"
             subject = "This step" if self.asked_for else "Pre-processing"
             return f"{subject} {effect} {task}: {measure} goes from {before} to {after}."
@@ -180,12 +193,12 @@ class AdviseResult(Result):
     def remarks(self) -> Sequence[str]:
         notes, advice = list(self.posed.notes), self.advice
         best = advice.baseline + (advice.winner_gain if self.plan else 0)
-        if self.measure in ("accuracy", "auc") and best <= advice.guess + 0.005:
+        if self.metric in ("accuracy", "auc") and best <= advice.guess + 0.005:
             notes.append(
                 f"Always naming the commonest class scores {self.score(advice.guess)}, so "
-                f"{self.model_name} adds nothing here. Try another classifier or measure."
+                f"{self.model_name} adds nothing here. Try another classifier or metric."
             )
-        if advice.baseline > 0.995 and self.measure == "accuracy":
+        if advice.baseline > 0.995 and self.metric == "accuracy":
             notes.append(
                 "The score is almost perfect. Check that no column gives the answer away, and "
                 "leave out any that does with --ignore."
@@ -255,7 +268,7 @@ class AdviseResult(Result):
         labels = [
             f"{self.advice.ranked.index(step) + 1}. {self.sentence(step, 1)}" for step, _ in best
         ]
-        factor = 1 if self.measure == "auc" else 100
+        factor = 1 if self.metric == "auc" else 100
         return pl.DataFrame({"Step": labels, "Gain": [factor * gain for _, gain in best]})
 
     def to_dict(self) -> dict[str, Any]:
@@ -266,13 +279,14 @@ class AdviseResult(Result):
                 "measured_gain": advice.winner_gain,
                 "confirmed_gain": confirmation.gain,
                 "standard_error": confirmation.standard_error,
+                "beats_chance": confirmation.beats_chance,
                 "before": confirmation.before,
                 "after": confirmation.after,
             }
         return {
             "target": self.posed.target,
             "model": self.model,
-            "measure": self.measure,
+            "metric": self.metric,
             "n_rows": len(self.posed.labelled),
             "repeats": self.repeats,
             "baseline": advice.baseline,
@@ -284,19 +298,17 @@ class AdviseResult(Result):
             "candidates": self._candidates(),
         }
 
+    def _named(self, plan: Plan) -> NamedSteps:
+        return [(step.transformation.name, self.columns(step)) for step in plan]
+
     def _steps(self, plan: Plan) -> list[dict[str, Any]]:
-        return [
-            {"transformation": step.transformation.name, "columns": self.columns(step)}
-            for step in plan
-        ]
+        return document_of(self._named(plan))["steps"]
 
     def files(self) -> Mapping[str, pl.DataFrame | str]:
         import polars as pl
 
-        from statloom.prepare.transformations.pipeline import PIPELINE_FILE
-
         return {
-            PIPELINE_FILE: self.pipeline.to_json(),
+            PIPELINE_FILE: to_json(document_of(self._named(self.plan))),
             "transformed.csv": self.transformed,
             "candidates.csv": self.candidates.with_columns(pl.col("columns").list.join("; ")),
         }

@@ -36,7 +36,7 @@ class AdviseOptions(TableOptions):
     target: str = option(help="The column whose classes are to be predicted.")
     model: str = option(help="The classifier that you mean to use.", choices=tuple(CLASSIFIERS))
     ignore: tuple[str, ...] = option((), help="A column to leave out.")
-    measure: str = option("accuracy", help="The score to improve.", choices=tuple(MEASURES))
+    metric: str = option("accuracy", help="The score to improve.", choices=tuple(MEASURES))
     verify: str = option("5", help="How many of the best-ranked candidates to try, or 'all'.")
     search: bool = option(False, help="Also look for combinations of steps and columns.")
     budget: float = option(30.0, help="Seconds that the search may take.", minimum=0, maximum=86400)
@@ -78,7 +78,7 @@ def advise(options: AdviseOptions) -> AdviseResult:
     from statloom.prepare.transformations.catalogue import catalogue
 
     adviser = Adviser(options.adviser)
-    record = adviser.record(options.model, options.measure)
+    record = adviser.record(options.model, options.metric)
     known = catalogue(options.transformation)
     posed = pose(options.read(), options.target, options.ignore)
     problem = posed.problem
@@ -90,11 +90,18 @@ def advise(options: AdviseOptions) -> AdviseResult:
     repeats = options.repeats or (3 if problem.table.n_rows <= SMALL_TABLE else 1)
     jobs = options.jobs or cpu_count()
     bench = Bench(
-        problem, options.model, options.measure, repeats, options.seed, jobs, options.progress
+        problem,
+        options.model,
+        options.metric,
+        repeats,
+        options.seed,
+        jobs,
+        options.progress,
+        posed.copies,
     )
     options.progress("Ranking transformations", 0, None)
     with threadpool_limits(1, "blas"):
-        ranked = rank(problem, options.model, options.measure, adviser, list(known.values()))
+        ranked = rank(problem, options.model, options.metric, adviser, list(known.values()))
         advice = verify(
             bench,
             ranked,
@@ -106,7 +113,7 @@ def advise(options: AdviseOptions) -> AdviseResult:
         posed=posed,
         advice=advice,
         model=options.model,
-        measure=options.measure,
+        metric=options.metric,
         repeats=repeats,
         seed=options.seed,
         asked_for=bool(options.apply),

@@ -20,26 +20,27 @@ from sklearn.utils.validation import check_is_fitted
 
 from statloom.errors import BadOption, NotFound, Unreadable, Unsuitable, choices_hint, listing
 from statloom.files import check_format, read_versioned, to_json
-from statloom.formats.tables.table import column_names
-from statloom.learn.classifiers.coded import Coded, Column, Layout
+from statloom.learn.classifiers.coded import Layout
 from statloom.learn.classifiers.estimators import classifier_from_data
 from statloom.learn.classifiers.inputs import as_frame, class_codes
 from statloom.learn.classifiers.storage import stored, unstored
 from statloom.prepare.transformations.base import RowTransformation, Target
 from statloom.prepare.transformations.catalogue import BUILT_IN, catalogue
+from statloom.prepare.transformations.document import (
+    FORMAT_VERSION,
+    PIPELINE_FILE,
+    document_of,
+    steps_in,
+)
 from statloom.prepare.transformations.steps import (
     Change,
     FittedStep,
     Step,
     apply_steps,
     fit_steps,
+    layout_after,
     sentence,
-    splice,
-    spliced,
 )
-
-FORMAT_VERSION = 1
-PIPELINE_FILE = "pipeline.json"
 
 
 class Preparation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -64,7 +65,7 @@ class Preparation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         path = Path(path, PIPELINE_FILE) if Path(path).is_dir() else Path(path)
         document = read_versioned(path, FORMAT_VERSION)
         try:
-            loaded = cls(_steps_in(document), transformations)
+            loaded = cls(steps_in(document), transformations)
         except (KeyError, TypeError):
             raise Unreadable(
                 f"{path} holds no steps. Give the {PIPELINE_FILE} of advise."
@@ -74,11 +75,7 @@ class Preparation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
 
     def to_json(self) -> str:
         """The unfitted steps, as `load` reads them."""
-        return to_json(self._document())
-
-    def _document(self) -> dict[str, Any]:
-        steps = [{"transformation": name, "columns": list(taken)} for name, taken in self.steps]
-        return {"format_version": FORMAT_VERSION, "steps": steps}
+        return to_json(document_of(self.steps))
 
     @property
     def columns(self) -> list[str]:
@@ -121,7 +118,7 @@ class Preparation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
                     f"{each.name} takes {'labels' if each.nominal else 'numbers'}, and none of "
                     "its columns holds them here. Clean the table, or ask for advice on it again."
                 )
-        self.output_ = _layout_after(self.fitted_, self.layout_)
+        self.output_ = layout_after(self.fitted_, self.layout_)
         return self.output_.frame(result), rows
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -155,21 +152,21 @@ class Preparation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
             for each, changes in self.fitted_
         ]
         columns = [list(column) for column in self.layout_.columns]
-        return self._document() | {"columns": columns, "fitted": fitted}
+        return document_of(self.steps) | {"columns": columns, "fitted": fitted}
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Self:
         check_format(data, FORMAT_VERSION, "The stored preparation")
         known: dict[str, Any] = BUILT_IN
         try:
-            restored = cls(_steps_in(data))
+            restored = cls(steps_in(data))
             restored.layout_ = Layout.from_data(data["columns"])
             restored.n_features_in_ = len(restored.layout_.columns)
             restored.fitted_ = [
                 FittedStep(known[name], [Change(at, unstored(state)) for at, state in changes])
                 for name, changes in data["fitted"]
             ]
-            restored.output_ = _layout_after(restored.fitted_, restored.layout_)
+            restored.output_ = layout_after(restored.fitted_, restored.layout_)
         except (KeyError, TypeError, ValueError, IndexError):
             raise Unreadable("The stored preparation is damaged. Fit it again.") from None
         return restored
@@ -178,27 +175,6 @@ class Preparation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
-
-
-def _steps_in(document: dict[str, Any]) -> list[tuple[str, Sequence[str]]]:
-    return [
-        (str(step["transformation"]), list(map(str, step["columns"]))) for step in document["steps"]
-    ]
-
-
-def _layout_after(fitted: Sequence[FittedStep], layout: Layout) -> Layout:
-    columns, table = list(layout.columns), Coded(np.zeros((len(layout.levels), 1)), layout.levels)
-    for step in fitted:
-        outputs = step.outputs(table)
-        named = [
-            step.transformation.columns(state, [columns[j] for j in places], output)
-            for (places, state), output in zip(step.changes, outputs, strict=True)
-        ]
-        columns, table = splice(columns, step.changes, named), spliced(table, step.changes, outputs)
-    names = [column.name for column in columns]
-    if len(set(names)) < len(names):
-        names = column_names(names)
-    return Layout(tuple(Column(name, old.labels) for name, old in zip(names, columns, strict=True)))
 
 
 class PreparedClassifier(ClassifierMixin, BaseEstimator):

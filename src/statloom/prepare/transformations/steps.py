@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from statloom.errors import listing
-from statloom.learn.classifiers.coded import Coded, State, side_by_side
+from statloom.formats.tables.table import column_names
+from statloom.learn.classifiers.coded import Coded, Column, Layout, State, side_by_side
 from statloom.prepare.transformations.base import (
     AnyTransformation,
     ColumnTransformation,
@@ -111,6 +112,21 @@ def spliced(table: Coded, changes: Sequence[Change], outputs: Sequence[Coded]) -
     for output in outputs:
         added.append(range(at, at := at + len(output.levels)))
     return side_by_side([table, *outputs]).columns(splice(range(len(table.levels)), changes, added))
+
+
+def layout_after(fitted: Sequence[FittedStep], layout: Layout) -> Layout:
+    columns, table = list(layout.columns), Coded(np.zeros((len(layout.levels), 1)), layout.levels)
+    for step in fitted:
+        outputs = step.outputs(table)
+        named = [
+            step.transformation.columns(state, [columns[j] for j in places], output)
+            for (places, state), output in zip(step.changes, outputs, strict=True)
+        ]
+        columns, table = splice(columns, step.changes, named), spliced(table, step.changes, outputs)
+    names = [column.name for column in columns]
+    if len(set(names)) < len(names):
+        names = column_names(names)
+    return Layout(tuple(Column(name, old.labels) for name, old in zip(names, columns, strict=True)))
 
 
 def sentence(step: Step, names: Sequence[str], most: int = 8) -> str:
