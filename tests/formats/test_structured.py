@@ -63,6 +63,8 @@ DAMAGED = [
     "rdf-qb/w3c-example.ttl",
     "rdf-qb/w3c-example.jsonld",
     "rdf-qb/mt-cube.ttl",
+    "rdf-qb/EUROSTAT.tps00001.sdmx.rdf",
+    "rdf-qb/scot-healthy-life-expectancy",
     "cube-link/biotopes.ttl",
     "csvw/pivoted",
     "csvw/table2qb-regional-trade",

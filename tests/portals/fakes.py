@@ -132,7 +132,9 @@ class PxWeb:
         path = request.path
         if path.endswith("/config") or "config" in request.query:
             name = "maxDataCells" if "/v2" in path else "maxCells"
-            return Answer({name: self.stated_limit, "maxCalls": 100, "timeWindow": 1})
+            return Answer(
+                {name: self.stated_limit, "maxCalls": 100, "timeWindow": 1, "license": "CC0"}
+            )
         if path == "/api/v2/tables":
             page = {"totalElements": 1, "totalPages": 1}
             return Answer({"tables": [{"id": "TAB6471", "label": "Folkmängden"}], "page": page})

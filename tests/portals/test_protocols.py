@@ -47,6 +47,7 @@ def test_a_plain_file_is_named_by_its_link_or_its_header():
         (Answer(fakes.table(), cut=200), "No whole answer"),
         (Answer(fakes.table(), headers={"Content-Length": None}, cut=200), "middle of a row"),
         (Answer("area,year,value\nA,2020,1\n", 202), "still preparing"),
+        (Answer(fakes.table(), headers={"X-SPARQL-MaxRows": 30}), "cut its answer"),
     ],
 )
 def test_a_download_that_is_not_the_file_adds_nothing(answer, words):
@@ -162,14 +163,14 @@ def test_pxweb_sends_every_cell_in_blocks_whatever_limit_it_states(recorded, tab
     with serve(fakes.PxWeb(whole, stated_limit)) as server:
         cube = added(server.url + table)
 
-    assert cube.id == "127-0-0-1-tab6471"
+    assert (cube.id, cube.metadata.licence) == ("127-0-0-1-tab6471", "CC0")
     assert sorted(value for (value,) in rows(cube, "value")) == sorted(whole["value"])
     assert values_at(cube, "01", "0-9", "TotSa", "2026M01", "antal") == whole["value"][:1]
 
 
 @pytest.mark.parametrize(("longest", "method"), [(250, "GET"), (0, "POST")])
 def test_pxweb_selections_too_long_for_a_link_still_arrive(recorded, monkeypatch, longest, method):
-    monkeypatch.setattr("statloom.portals.pxweb.LONGEST_QUERY", longest)
+    monkeypatch.setattr("statloom.portals.pxweb.version2.LONGEST_QUERY", longest)
     with serve(fakes.PxWeb(json.loads(recorded("pxweb2-data.json")))) as server:
         cube = added(f"{server.url}/api/v2/tables/TAB6471")
 

@@ -33,10 +33,6 @@ def read_json(path: Path) -> Any:
     return parse_json(read_bytes(path), path.name)
 
 
-def as_text(data: bytes, name: str) -> str:
-    return decode(data, name).text
-
-
 def parse_json(data: bytes, name: str) -> Any:
     try:
         return json.loads(decode(data, name).text)

@@ -10,9 +10,10 @@ import polars as pl
 
 from statloom.cubes.cube import Cube, Metadata
 from statloom.errors import StatloomError, Unreadable
-from statloom.formats.components import Component, build_cube, observed_values, scaled_unit
+from statloom.formats.components import Component, build_cube, scaled_unit
 from statloom.formats.dense import member_indexes, members_at
 from statloom.formats.documents import check_cells, malformed, plain, read_json
+from statloom.formats.observed import observed_values
 from statloom.formats.source import ReadOptions, Skipped
 
 KIND = "JSON-stat"

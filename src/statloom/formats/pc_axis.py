@@ -12,9 +12,10 @@ import polars as pl
 from statloom.cubes.cube import Cube, Metadata
 from statloom.cubes.period_labels import read_periods
 from statloom.errors import Unreadable
-from statloom.formats.components import Component, build_cube, observed_values
+from statloom.formats.components import Component, build_cube
 from statloom.formats.dense import distinct, member_indexes, members_at
 from statloom.formats.documents import check_cells, malformed, plain
+from statloom.formats.observed import observed_values
 from statloom.formats.source import ReadOptions
 from statloom.formats.tables import read_bytes
 from statloom.formats.tables.encoding import decode

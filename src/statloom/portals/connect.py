@@ -15,8 +15,8 @@ _CLASSES = {
     "ckan": "ckan.Ckan",
     "socrata": "socrata.Socrata",
     "sdmx": "sdmx.Sdmx",
-    "pxweb1": "pxweb.PxWeb1",
-    "pxweb2": "pxweb.PxWeb2",
+    "pxweb1": "pxweb.version1.PxWeb1",
+    "pxweb2": "pxweb.version2.PxWeb2",
     "worldbank": "worldbank.WorldBank",
 }
 

@@ -12,9 +12,10 @@ from statloom.cubes.cube import Cube, Metadata
 from statloom.cubes.names import file_stem, slug
 from statloom.errors import Unavailable, Unsuitable
 from statloom.formats.source import ReadOptions, Skipped
-from statloom.portals.http import Client, Reply, without_secrets
+from statloom.portals.addresses import without_secrets
+from statloom.portals.http import Client
 from statloom.portals.portal import Dataset, Order, Portal
-from statloom.portals.replies import Incomplete, refuse_web_page
+from statloom.portals.replies import Incomplete, Reply, refuse_web_page
 
 _SUFFIXES = {
     "text/turtle": ".ttl",
@@ -74,6 +75,11 @@ def fetch_file(
     refuse_web_page(start, reply.url)
     if reply.status == 202:
         raise Unavailable(f"{reply.url} is still preparing the file. Run the same command later.")
+    if reply.has_timed_out or reply.is_capped:
+        raise Incomplete(
+            f"The SPARQL endpoint cut its answer to {reply.url[:200]} short, so it was not kept. "
+            "Give the endpoint's address without a query, or narrow the query."
+        )
     if not reply.has_known_length and _ends_within_a_row(start, end):
         raise Incomplete(
             f"The download from {reply.url} stops in the middle of a row, so it was not kept. "

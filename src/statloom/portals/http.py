@@ -5,7 +5,6 @@ came from the portal, and a public portal may not point at a private network.
 """
 
 import io
-import ipaddress
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -19,13 +18,13 @@ import stamina
 
 from statloom.errors import BadOption, TooLarge, Unavailable
 from statloom.formats.tables.content import MOST_BYTES
-from statloom.portals import addresses
-from statloom.portals.addresses import UnsafeLink, is_url, without_secrets
+from statloom.portals import addresses, hops
+from statloom.portals.addresses import without_secrets
 from statloom.portals.pace import Pace
 from statloom.portals.replies import Refused, Reply, is_passing
 from statloom.progress import Progress, silent
 
-__all__ = ["Client", "Refused", "Reply", "is_url", "without_secrets"]
+__all__ = ["Client", "without_secrets"]
 
 ATTEMPTS = 5
 MAX_REDIRECTS = 10
@@ -71,7 +70,7 @@ class Client:
         self.progress = progress
         self.token_header = token_header
         self._token = token.strip() if token else None
-        self._home = _parsed(url)
+        self._home = hops.parsed(url)
         known = addresses.resolve(self._home.host)
         self._home_is_private = bool(known) and not any(map(addresses.is_public, known))
         self._home_is_mixed = not all(map(addresses.is_public, known))
@@ -96,7 +95,7 @@ class Client:
         patient: Callable[[Reply], bool] = is_passing,
     ) -> Reply:
         sink = _Sink(io.BytesIO(), MAX_REPLY_BYTES)
-        return self._fetch("GET", _parsed(url, params), headers, {}, sink, patient)
+        return self._fetch("GET", hops.parsed(url, params), headers, {}, sink, patient)
 
     def peek(
         self,
@@ -107,7 +106,7 @@ class Client:
         """The start of an answer, or nothing if the server has none."""
         sink = _Sink(io.BytesIO(), PEEK_BYTES, stops_at_limit=True)
         try:
-            asked = _parsed(url, params)
+            asked = hops.parsed(url, params)
             return self._fetch(
                 "GET", asked, headers, {}, sink, lambda r: r.status in (429, 503)
             ).content
@@ -126,7 +125,7 @@ class Client:
         """Ask a question by POST. It is repeated on failure, so it must change nothing."""
         sink = _Sink(io.BytesIO(), MAX_REPLY_BYTES)
         return self._fetch(
-            "POST", _parsed(url), headers, {"data": data, "json": json}, sink, patient
+            "POST", hops.parsed(url), headers, {"data": data, "json": json}, sink, patient
         )
 
     def download(
@@ -150,7 +149,7 @@ class Client:
         known = stamp.read_text(encoding="utf-8") if stamp.exists() else None
         with partial.open("a+b") as file:
             sink = _Sink(file, MOST_BYTES, known, remember)
-            reply = self._fetch("GET", _parsed(url, params), headers, {}, sink)
+            reply = self._fetch("GET", hops.parsed(url, params), headers, {}, sink)
         if reply.status != 304:
             partial.replace(path)
         partial.unlink(missing_ok=True)
@@ -208,7 +207,7 @@ class Client:
         for _ in range(MAX_REDIRECTS + 1):
             at_home = self._is_home(url)
             if not at_home:
-                public_only = _check_link(url, public_only)
+                public_only = hops.check_link(url, public_only)
             secret = {self.token_header: self._token} if self._token and at_home else {}
             watched = public_only and not (at_home and self._home_is_mixed)
             if at_home and self._home.userinfo:
@@ -217,12 +216,12 @@ class Client:
                 method,
                 url,
                 headers=headers | secret,
-                extensions={"trace": _peer_check(url)} if watched else {},
+                extensions={"trace": hops.peer_check(url)} if watched else {},
                 **body,
             ) as response:
                 if not response.has_redirect_location:
                     return self._receive(response, sink)
-                url = _parsed(response.headers["Location"], base=url)
+                url = hops.parsed(response.headers["Location"], base=url)
                 if response.status_code == 303:
                     method, body = "GET", {}
         raise Unavailable(f"{without_secrets(str(url))} redirects without end. Check the address.")
@@ -263,57 +262,6 @@ class Client:
         if (whole := span.rpartition("/")[2]).isdecimal() and size != int(whole):
             raise httpx2.ReadError(f"{size:,} of {int(whole):,} bytes arrived")
         return Reply(status, response.headers, in_memory.getvalue() if in_memory else b"", url)
-
-
-def _parsed(
-    text: str, params: Mapping[str, Any] | None = None, base: httpx2.URL | None = None
-) -> httpx2.URL:
-    try:
-        url = base.join(text) if base else httpx2.URL(text.strip())
-        usable = url.scheme in ("http", "https") and url.host and (url.port or 0) < 65_536
-    except (httpx2.InvalidURL, ValueError):
-        usable = False
-    if not usable:
-        raise UnsafeLink(
-            f"{without_secrets(text)[:200]!r} is not an http or https address, "
-            "and Statloom follows no other kind."
-        )
-    return url.copy_merge_params(params) if params else url
-
-
-def _check_link(url: httpx2.URL, public_only: bool) -> bool:
-    """Refuse a hop inwards, and say whether all later hops must be public."""
-    known = addresses.resolve(url.host)
-    inward = [address for address in known if not addresses.is_public(address)]
-    if inward and (public_only or any(address.is_link_local for address in inward)):
-        raise _private_hop(url)
-    return not inward
-
-
-def _peer_check(url: httpx2.URL) -> Callable[[str, dict[str, Any]], None]:
-    """Check the address really reached, since a name can change its answer between look-ups."""
-    direct = False
-
-    def trace(event: str, info: dict[str, Any]) -> None:
-        nonlocal direct
-        if event == "connection.connect_tcp.started":
-            # Otherwise the peer is the user's own proxy.
-            direct = info["host"] == url.raw_host.decode()
-        elif event == "connection.connect_tcp.complete" and direct:
-            stream = info["return_value"]
-            peer = ipaddress.ip_address(stream.get_extra_info("server_addr")[0])
-            if not addresses.is_public(peer):
-                stream.close()
-                raise _private_hop(url)
-
-    return trace
-
-
-def _private_hop(url: httpx2.URL) -> UnsafeLink:
-    return UnsafeLink(
-        f"The portal points to {without_secrets(str(url))}, which is on a private network, so "
-        "it was not followed. If you trust that address, add it yourself."
-    )
 
 
 def _validator(headers: httpx2.Headers) -> str | None:

@@ -36,6 +36,16 @@ class Reply:
         marks = ("Content-Length", "Transfer-Encoding", "Content-Encoding")
         return any(mark in self.headers for mark in marks)
 
+    @property
+    def has_timed_out(self) -> bool:
+        """Whether Virtuoso says that it stopped early, whatever the status."""
+        return "X-SPARQL-Anytime" in self.headers or "S1TAT" in self.headers.get("X-SQL-State", "")
+
+    @property
+    def is_capped(self) -> bool:
+        """Whether Virtuoso says that it sent as many rows as it ever will."""
+        return "X-SPARQL-MaxRows" in self.headers
+
     def json(self) -> Any:
         refuse_web_page(self.content, self.url)
         return parse_json(self.content, f"The answer from {self.url}")

@@ -19,10 +19,9 @@ from statloom.formats.sdmx.observations import Definition, declared_roles, sdmx_
 from statloom.formats.sdmx.structures import Dataflow, Structures, read_structures
 from statloom.formats.tables import read_bytes, read_table
 from statloom.portals.download import fetch_file
-from statloom.portals.http import Refused
 from statloom.portals.pace import Pace, wait
 from statloom.portals.portal import Coverage, Dataset, Order, Portal, chosen_members
-from statloom.portals.replies import check_count, gist, refuse_web_page
+from statloom.portals.replies import Refused, check_count, gist, refuse_web_page
 from statloom.portals.spool import digest
 
 QUEUE_SECONDS = 3600
@@ -60,12 +59,12 @@ class Sdmx(Portal):
         refuse_web_page(reply.content, reply.url)
         return read_structures(reply.content, reply.url) if reply.content else Structures()
 
-    def _optional(self, url: str, parameters: Mapping[str, str]) -> Structures:
+    def _optional(self, url: str, parameters: Mapping[str, str], *failures: int) -> Structures:
         """Structures that help, but that a service need not offer."""
         try:
             return self._structures(url, parameters)
         except Refused as refusal:
-            if refusal.reply.status not in (400, 404, 405, 406, 501):
+            if refusal.reply.status not in (400, 404, 405, 406, 501, *failures):
                 raise
         return Structures()
 
@@ -116,7 +115,8 @@ class Sdmx(Portal):
         )
         path = self.location.settings.get("constraints", usual)
         path = path.format(agency=agency, id=id, version=version, reference=dataset.id)
-        return self._optional(f"{self.url}/{path}", {})
+        # Working out what a large dataflow holds can be too much for a service that can send it.
+        return self._optional(f"{self.url}/{path}", {}, 413, 500, 504)
 
     def coverage(self, dataset: Dataset) -> Coverage:
         members = self._constraints(dataset).available

@@ -8,10 +8,10 @@ from urllib.parse import parse_qsl, urlsplit
 
 from statloom.cubes.cube import Cube, Metadata
 from statloom.formats.documents import malformed, plain
-from statloom.portals.http import Client, Refused
+from statloom.portals.http import Client
 from statloom.portals.portal import Dataset, Order, Portal
 from statloom.portals.records import records_cube
-from statloom.portals.replies import Incomplete, check_count
+from statloom.portals.replies import Incomplete, Refused, check_count
 
 TOKEN_HEADER = "X-App-Token"
 PAGE = 1000

@@ -13,9 +13,8 @@ from statloom.cubes.cube import Cube, Metadata
 from statloom.errors import NotFound, Unavailable, Unsuitable
 from statloom.formats.documents import malformed, plain
 from statloom.formats.roles import stated_unit
-from statloom.portals.http import Refused
 from statloom.portals.portal import Dataset, Order, Portal
-from statloom.portals.replies import check_count
+from statloom.portals.replies import Refused, check_count
 from statloom.portals.spool import Spool
 
 PAGE = 20_000

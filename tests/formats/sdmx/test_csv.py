@@ -3,7 +3,7 @@
 import pytest
 
 from statloom.errors import Ambiguous
-from statloom.formats.tabular import reading, sdmx_csv
+from statloom.formats.tabular import large, sdmx_csv
 from tests.formats.structured_support import read_text, rows
 
 
@@ -16,8 +16,8 @@ def read(folder, header, *lines, separator=",", **options):
 @pytest.mark.parametrize("is_streamed", [False, True])
 def test_attributes_on_rows_of_their_own_reach_the_observations(tmp_path, monkeypatch, is_streamed):
     if is_streamed:
-        monkeypatch.setattr(reading, "SCANNED_BYTES", 0)
-        monkeypatch.setattr(reading, "STREAMED_BYTES", 0)
+        monkeypatch.setattr(large, "SCANNED_BYTES", 0)
+        monkeypatch.setattr(large, "STREAMED_BYTES", 0)
         monkeypatch.setattr(sdmx_csv, "_ROWS_AT_A_TIME", 2)
     header = "REF_AREA TIME_PERIOD OBS_VALUE UNIT_MEASURE UNIT_MULT"
     lines = ("   EUR ", "FR ~   6", "FR 2020 1.5  ", "DE 2020 2500  ", "DE    3")
@@ -69,3 +69,9 @@ def test_reporting_periods_count_from_the_reporters_first_day(tmp_path):
         2: ("2021-01-01", "2021-03-31"),
         3: ("2020-07-01", "2020-09-30"),
     }
+
+
+def test_a_spreadsheets_grouped_years_and_padded_flags_change_nothing(tmp_path):
+    text = 'DATAFLOW,TIME_PERIOD,OBS_VALUE,OBS_STATUS\nF,"2,016",1, A\n'
+
+    assert rows(read_text(tmp_path, "a.csv", text), "period", "flag") == [("2016", None)]

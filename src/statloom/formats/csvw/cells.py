@@ -9,8 +9,8 @@ import polars as pl
 from statloom.cubes.names import slug
 from statloom.errors import Unreadable, listing
 from statloom.formats import roles
-from statloom.formats.components import respelled_numbers
 from statloom.formats.csvw.metadata import Column, Table
+from statloom.formats.observed import respelled_numbers, ungrouped_years
 from statloom.formats.source import ReadOptions
 from statloom.formats.tables import read_grids
 from statloom.values import Notation
@@ -25,8 +25,8 @@ def read_cells(table: Table, options: ReadOptions) -> tuple[pl.DataFrame, tuple[
     if len({column.name for column in columns}) < len(columns):
         raise ValueError(f"two columns of {table.path.name} have the same name")
     dialect = table.dialect
-    writing = options.writing | {"encoding": options.encoding or dialect.get("encoding")}
-    grid = read_grids(table.path, **writing)[0]
+    encoding = options.encoding or dialect.get("encoding")
+    grid = read_grids(table.path, **replace(options, encoding=encoding).writing)[0]
     notation = grid.notation
     if notation.separator == dialect.get("delimiter", ","):
         # The file is as its publisher described it, so the standard's decimal point holds.
@@ -91,8 +91,7 @@ def _typed(cells: pl.Series, column: Column, notation: Notation) -> pl.Series:
     datatype = {"base": datatype} if isinstance(datatype, str) else datatype
     base, pattern = datatype.get("base", "string"), datatype.get("format")
     if base == "gYear" or any(map(roles.is_period_name, (column.name, *column.titles))):
-        # A spreadsheet may have grouped a year's digits.
-        cells = cells.str.replace(r"^([12])[,.'\s](\d{3})$", "${1}${2}")
+        cells = ungrouped_years(cells)
     if _NUMBERS.fullmatch(base):
         return _numbers(cells, pattern if isinstance(pattern, dict) else {}, notation)
     if base == "date" and isinstance(pattern, str):

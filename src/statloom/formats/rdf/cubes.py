@@ -9,13 +9,8 @@ import polars as pl
 from statloom.cubes.cube import Cube
 from statloom.errors import StatloomError, Unreadable, listing
 from statloom.formats import roles
-from statloom.formats.components import (
-    Component,
-    build_cube,
-    joined_flags,
-    observed_values,
-    with_multiplier,
-)
+from statloom.formats.components import Component, build_cube, with_multiplier
+from statloom.formats.observed import joined_flags, observed_values
 from statloom.formats.rdf import vocabulary as v
 from statloom.formats.rdf.descriptions import IRI, dataset_metadata, describe, standard_names, tail
 from statloom.formats.rdf.graph import Graph

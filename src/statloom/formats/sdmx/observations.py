@@ -9,13 +9,8 @@ import polars as pl
 from statloom.cubes.cube import Cube, Metadata
 from statloom.cubes.period import Period
 from statloom.errors import Unreadable
-from statloom.formats.components import (
-    Component,
-    build_cube,
-    joined_flags,
-    observed_values,
-    with_multiplier,
-)
+from statloom.formats.components import Component, build_cube, with_multiplier
+from statloom.formats.observed import joined_flags, observed_values
 from statloom.formats.source import ReadOptions
 from statloom.knowledge import facts
 
@@ -165,7 +160,7 @@ def _in_reporting_years(times: pl.Series, starts: pl.Series) -> pl.Series:
 def _flags(frame: pl.DataFrame, attributes: list[str]) -> pl.Series | None:
     normal = facts("sdmx")["normal"]
     flags = [
-        frame[name].cast(pl.String).replace(normal.get(name.upper(), ""), None)
+        frame[name].cast(pl.String).str.strip_chars().replace(normal.get(name.upper(), ""), None)
         for name in matching("flags", attributes)
     ]
     return joined_flags(flags)

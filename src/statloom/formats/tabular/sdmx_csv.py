@@ -8,7 +8,7 @@ import polars as pl
 from statloom.cubes.assembly import assemble
 from statloom.cubes.cube import Cube, Metadata
 from statloom.errors import Unreadable
-from statloom.formats.components import respelled_numbers
+from statloom.formats.observed import respelled_numbers, ungrouped_years
 from statloom.formats.sdmx.observations import (
     TIME,
     VALUE,
@@ -99,6 +99,8 @@ def _message(
             "not pair up. Download it again."
         )
     frame = frame.with_columns(respelled_numbers(frame[name], notation) for name in measures)
+    if TIME in frame.columns:
+        frame = frame.with_columns(ungrouped_years(frame[TIME]))
     if flows.n_unique() > 1 and flows.len() == frame.height:
         frame.insert_column(0, flows.rename("dataflow"))
     agency = flow.partition(":")[0] if ":" in flow else None

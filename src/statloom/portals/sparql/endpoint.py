@@ -14,8 +14,16 @@ import pyoxigraph as ox
 
 from statloom.errors import Unavailable, Unreadable
 from statloom.formats.documents import malformed
-from statloom.portals.http import Client, Refused, Reply
-from statloom.portals.replies import Incomplete, gist, is_passing, is_web_page, refuse_web_page
+from statloom.portals.http import Client
+from statloom.portals.replies import (
+    Incomplete,
+    Refused,
+    Reply,
+    gist,
+    is_passing,
+    is_web_page,
+    refuse_web_page,
+)
 from statloom.portals.spool import Spool
 
 PAGE = 50_000
@@ -209,15 +217,10 @@ class Endpoint:
                 raise _CutShort from None
             raise
         refuse_web_page(reply.content, reply.url)
-        timed_out = "X-SPARQL-Anytime" in reply.headers or "S1TAT" in reply.headers.get(
-            "X-SQL-State", ""
-        )
-        if timed_out or reply.status == 206:
+        if reply.has_timed_out or reply.status == 206:
             raise _CutShort
         content = _as_csv(reply)
-        if "X-SPARQL-MaxRows" in reply.headers or not (
-            reply.has_known_length or content.endswith(b"\n")
-        ):
+        if reply.is_capped or not (reply.has_known_length or content.endswith(b"\n")):
             raise _CutShort(content.count(b"\n") - 1)
         return content
 
@@ -246,8 +249,8 @@ def _as_csv(reply: Reply) -> bytes:
 
 
 def _is_too_much(reply: Reply) -> bool:
-    marked = "S1TAT" in reply.headers.get("X-SQL-State", "")
-    return marked or reply.status in (413, 504) or bool(_TOO_MUCH.search(reply.content[:300]))
+    is_said = reply.has_timed_out or bool(_TOO_MUCH.search(reply.content[:300]))
+    return is_said or reply.status in (413, 504)
 
 
 def _is_passing(reply: Reply) -> bool:

@@ -1,0 +1,1 @@
+"""PxWeb, the table service of the Nordic and many other statistical offices."""
