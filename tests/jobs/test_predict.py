@@ -73,6 +73,9 @@ def test_a_missing_column_is_named(fitted):
     [
         ({"format_version": 99}, NewerFormat),
         ({"learner": {}}, Unreadable),
+        ({"learner": {}, "sha256": None}, Unreadable),
+        ({"columns": ["area"], "sha256": None}, Unreadable),
+        ({"informative": False}, Unreadable),
         ({"kind": 1}, Unreadable),
     ],
 )
@@ -82,6 +85,20 @@ def test_a_damaged_or_newer_model_is_refused(fitted, tmp_path, change, error):
 
     with pytest.raises(error):
         statloom.predict(tmp_path, fitted[2])
+
+
+def test_an_indented_model_still_opens(fitted, tmp_path):
+    stored = json.loads((fitted[1] / "model/model.json").read_text())
+    (tmp_path / "model.json").write_text(json.dumps(stored, indent=4, sort_keys=True))
+
+    assert statloom.predict(tmp_path, fitted[2]).added.height == 800
+
+
+def test_blocks_and_cores_change_no_prediction(fitted, monkeypatch):
+    whole = statloom.predict(fitted[1], fitted[2]).predictions
+    monkeypatch.setattr("statloom.jobs.predict.table.CELLS_AT_ONCE", 1)
+
+    assert_frame_equal(statloom.predict(fitted[1], fitted[2], jobs=2).predictions, whole)
 
 
 def test_the_output_cannot_overwrite_the_model(fitted):

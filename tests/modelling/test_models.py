@@ -1,5 +1,6 @@
 import builtins
 import json
+import re
 
 import numpy as np
 import pytest
@@ -16,9 +17,10 @@ from statloom.modelling.explain import effect_curve, importance, similar_groups
 from statloom.modelling.intervals import Intervals, held_out_bounds
 from statloom.modelling.linear import LinearModel
 from statloom.modelling.objective import SQUARED, Objective
+from statloom.modelling.saved import restoring
 from statloom.modelling.splits import make_folds
 from statloom.modelling.stored import model_from_dict
-from statloom.modelling.trees import fit_trees, lightgbm
+from statloom.modelling.trees import TreeModel, fit_trees, lightgbm
 
 random = np.random.default_rng(0)
 X = random.normal(size=(400, 6))
@@ -43,6 +45,28 @@ def test_trees_learn_and_their_contributions_add_up(objective, y):
     assert objective.loss(y, raw) < objective.loss(y, trial.held_out) < 0.6 * naive
     assert np.ptp(raw - parts.sum(axis=-1), axis=0).max() < 1e-5
     assert importance(parts).argmax() == 0
+
+
+@pytest.mark.parametrize("objective", [SQUARED, Objective("classes", 3)])
+def test_trees_score_exactly_as_lightgbm_does(objective):
+    gappy = np.where(np.random.default_rng(1).random(X.shape) < 0.1, np.nan, X)
+    seen = np.column_stack([gappy[:, :3], X[:, 3:]])
+    model = fit_trees(seen, np.digitize(Y, [-1, 2]), objective, SPLITS).model
+    new = np.tile(gappy, (12, 1)).astype(np.float32)
+
+    expected = lightgbm().Booster(model_str=model.text).predict(new, raw_score=True)
+
+    assert_array_equal(model.raw(new), expected + model.base)
+
+
+@pytest.mark.parametrize("field", ["left_child", "split_feature", "num_leaves"])
+def test_trees_that_point_outside_themselves_are_refused(field):
+    text = fit_trees(X, Y, settings={"num_iterations": 2}).model.text
+    text = re.sub(rf"(?m)^{field}=-?\d+", f"{field}=999", text)
+    stored = TreeModel(text, np.zeros(())).to_dict()
+
+    with pytest.raises(Unreadable), restoring():
+        model_from_dict(stored)
 
 
 def test_trees_with_nothing_to_split_predict_the_mean():

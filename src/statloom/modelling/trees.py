@@ -4,25 +4,24 @@ Each fit has one thread, so that its result does not depend on the machine's cor
 """
 
 import hashlib
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from types import ModuleType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from joblib import Parallel, delayed
-from scipy.sparse import csr_array
 
 from statloom.errors import Unavailable, Unreadable
+from statloom.learn.folds import Split
 from statloom.modelling.blend import Trial
 from statloom.modelling.objective import SQUARED, Objective
-from statloom.modelling.splits import Split
+
+if TYPE_CHECKING:
+    from statloom.learn.forest import Forest
 
 STRIDE = 10
 PATIENCE = 30
-ROWS_AT_ONCE = 2000
 
 
 def lightgbm() -> ModuleType:
@@ -45,55 +44,17 @@ class TreeModel:
     base: np.ndarray
 
     @cached_property
-    def _booster(self) -> Any:
-        return lightgbm().Booster(model_str=self.text)
+    def _forest(self) -> "Forest":
+        from statloom.learn.forest import Forest
 
-    def _predict(self, X: np.ndarray, **what: bool) -> np.ndarray:
-        return self._booster.predict(X[:, : self._booster.num_feature()], num_threads=1, **what)
+        return Forest.parse(self.text)
 
     def raw(self, X: np.ndarray) -> np.ndarray:
-        return self._predict(X, raw_score=True) + self.base
+        return self._forest.apply(X, credit=False)[0].reshape(len(X), *self.base.shape) + self.base
 
     def contributions(self, X: np.ndarray) -> np.ndarray:
-        """Each split credits its feature with the change that it makes to the node's mean."""
-        credits, first_leaves = self._credits
-        total = np.empty((len(X), credits.shape[1]))
-        for start in range(0, len(X), ROWS_AT_ONCE):
-            rows = slice(start, start + ROWS_AT_ONCE)
-            leaves = self._predict(X[rows], pred_leaf=True).reshape(-1, len(first_leaves))
-            starts = np.arange(len(leaves) + 1) * len(first_leaves)
-            reached = (np.ones(leaves.size), (leaves + first_leaves).ravel(), starts)
-            total[rows] = (csr_array(reached, (len(leaves), credits.shape[0])) @ credits).toarray()
-        return total.reshape(len(X), *self.base.shape, -1)
-
-    @cached_property
-    def _credits(self) -> tuple[csr_array, np.ndarray]:
-        """Every leaf's credit to each class's features, and where each tree's leaves start."""
-
-        def field(name: str, kind: type) -> np.ndarray:
-            lines = re.findall(rf"^{name}=(.*)$", self.text, flags=re.MULTILINE)
-            return np.array(" ".join(lines).split(), dtype=kind)
-
-        n_leaves, n_features = field("num_leaves", int), self._booster.num_feature()
-        first_leaf = n_leaves.cumsum() - n_leaves
-        tree = np.repeat(np.arange(len(n_leaves)), n_leaves - 1)
-        # Leaves are numbered first, then splits. LightGBM writes leaf k as the child ~k.
-        values = np.r_[field("leaf_value", float), field("internal_value", float)]
-        n_all_leaves = n_leaves.sum()
-        parent = np.full(len(values), -1)
-        for children in (field("left_child", int), field("right_child", int)):
-            split = n_all_leaves + first_leaf[tree] - tree + children
-            nodes = np.where(children < 0, first_leaf[tree] + ~children, split)
-            parent[nodes] = n_all_leaves + np.arange(len(tree))
-        column = field("split_feature", int) + tree % self.base.size * n_features
-
-        shape = (n_all_leaves, self.base.size * n_features)
-        credits, leaf, node = csr_array(shape), np.arange(n_all_leaves), np.arange(n_all_leaves)
-        while (climbing := parent[node] >= 0).any():
-            leaf, node = leaf[climbing], node[climbing]
-            change, node = values[node] - values[parent[node]], parent[node]
-            credits = credits + csr_array((change, (leaf, column[node - n_all_leaves])), shape)
-        return credits, first_leaf
+        parts = self._forest.apply(X, credit=True)[1]
+        return parts.reshape(len(X), *self.base.shape, parts.shape[-1])
 
     def to_dict(self) -> dict[str, Any]:
         digest = hashlib.sha256(self.text.encode()).hexdigest()
@@ -101,10 +62,12 @@ class TreeModel:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        # LightGBM can end the process when it reads damaged text.
         if hashlib.sha256(stored["text"].encode()).hexdigest() != stored["sha256"]:
             raise Unreadable("The saved model's trees are damaged. Restore it or fit it again.")
-        return cls(stored["text"], np.array(stored["base"], dtype=np.float64))
+        model = cls(stored["text"], np.array(stored["base"], dtype=np.float64))
+        if model._forest.n_scores != model.base.size:
+            raise ValueError("its trees give the wrong number of scores")
+        return model
 
 
 def tree_settings(n_rows: int, n_features: int, objective: Objective) -> dict[str, Any]:
@@ -150,6 +113,8 @@ def fit_trees(
     Without splits, `settings["num_iterations"]` rounds are fitted. `tick` is called often, and
     can raise to cancel.
     """
+    from joblib import Parallel, delayed
+
     chosen = {**tree_settings(len(X), X.shape[1], objective), "seed": seed, **(settings or {})}
     rounds = chosen.pop("num_iterations")
     base = objective.constant(y, weights)

@@ -82,7 +82,7 @@ def explain(model: TableModel, sample: Sample) -> Explanation:
     )
     rows = np.sort(np.random.default_rng(0).permutation(len(sample))[: max(most, 50)])
     frame = sample.frame[rows]
-    parts = learner.contributions(frame)
+    parts = learner.explained(frame)[1]
     if parts.ndim == 3:
         parts -= parts.mean(axis=1, keepdims=True)
     elif target.classes and target.positive == 0:

@@ -28,9 +28,10 @@ def class_columns(target: Target, probabilities: np.ndarray) -> dict[str, pl.Ser
     return {"predicted": class_names(target, codes), **chances}
 
 
-def reasons(model: TableModel, frame: pl.DataFrame, expected: np.ndarray) -> pl.Series:
+def reasons(
+    target: Target, frame: pl.DataFrame, parts: np.ndarray, expected: np.ndarray
+) -> pl.Series:
     """The three columns that move each prediction most, from that of an average row."""
-    target, parts = model.target, model.learner.contributions(frame)
     rows = np.arange(frame.height)
     if target.classes:
         codes = decide(expected, target.positive, target.miss_cost)

@@ -6,7 +6,7 @@ from typing import Any
 
 from statloom.errors import BadOption
 from statloom.jobs.job import job
-from statloom.jobs.options import argument, option, workspace_option
+from statloom.jobs.options import argument, jobs_option, option, workspace_option
 from statloom.jobs.reading import ReadingOptions
 from statloom.jobs.result import Result, refuse_overwriting
 
@@ -28,6 +28,7 @@ class PredictOptions(ReadingOptions):
     )
     period: str | None = option(None, help="For a study's model, the period to predict.")
     workspace: Path | None = workspace_option()
+    jobs: int | None = jobs_option()
 
 
 @job(PredictOptions)
@@ -64,8 +65,9 @@ def predict(options: PredictOptions) -> Result:
 
         with restoring():
             model = TableModel.from_dict(document)
+            model.check()
         result = predict_table(
-            model, table, options.confidence, options.workspace, options.progress
+            model, table, options.confidence, options.workspace, options.jobs, options.progress
         )
     if options.out:
         write_frame(result.predictions, options.out)

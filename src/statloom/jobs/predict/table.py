@@ -1,6 +1,7 @@
 """Apply a table's model: one output row for each input row, whatever it holds."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,11 @@ from statloom.jobs.predict.result import PredictResult
 from statloom.modelling.table.bounds import bounds
 from statloom.modelling.table.model import AreaStatistics, TableModel
 from statloom.modelling.table.target import class_labels
+from statloom.parallel import run_all
 from statloom.progress import Progress, silent, tracked
 from statloom.report.wording import amount, count, joined, share
 
-CELLS_AT_ONCE = 2_000_000
+CELLS_AT_ONCE = 500_000
 # New rows have drifted when a column's mean has moved this many standard deviations.
 DRIFT = 1.0
 ROWS_FOR_DRIFT = 30
@@ -29,6 +31,7 @@ def predict_table(
     table: Table,
     confidence: float | None = None,
     workspace: Path | None = None,
+    jobs: int | None = None,
     progress: Progress = silent,
 ) -> PredictResult:
     target = model.target
@@ -46,10 +49,9 @@ def predict_table(
         areas = class_labels(frame[model.areas.column])
         frame = frame.hstack(_statistics(model.areas, areas, workspace, notes).for_rows(areas))
     step = max(CELLS_AT_ONCE // len(model.columns) // max(len(target.classes), 1), 100)
-    pieces = [
-        _predict(model, frame.slice(start, step), confidence)
-        for start in tracked(range(0, frame.height, step), "Predicting", progress)
-    ]
+    tasks = [partial(_predict, model, part, confidence) for part in frame.iter_slices(step)]
+    done = run_all(tasks, jobs) if tasks[1:] else [tasks[0]()]
+    pieces = [piece for _, piece in zip(tracked(tasks, "Predicting", progress), done, strict=True)]
     inputs = frame.select(model.columns)
     added = pl.concat(pieces).with_columns(caution=columns.cautions(model, inputs, unread))
     if target.exposure:
@@ -92,7 +94,8 @@ def _predict(model: TableModel, frame: pl.DataFrame, confidence: float | None) -
     if target.exposure:
         given = frame[target.exposure].to_numpy()
         exposure = np.where(given >= 0, given, 1)
-    expected = target.predicted(model.learner.raw(inputs), exposure)
+    raw, parts = model.learner.explained(inputs)
+    expected = target.predicted(raw, exposure)
     if model.intervals is None:
         added = pl.DataFrame(columns.class_columns(target, expected))
     else:
@@ -110,7 +113,7 @@ def _predict(model: TableModel, frame: pl.DataFrame, confidence: float | None) -
             added = added.with_columns(
                 verdict=verdict.when(actual.is_not_null()).then(pl.lit("fair"))
             )
-    return added.with_columns(reasons=columns.reasons(model, inputs, expected))
+    return added.with_columns(reasons=columns.reasons(target, inputs, parts, expected))
 
 
 def _statistics(

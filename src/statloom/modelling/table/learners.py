@@ -18,8 +18,8 @@ CELLS_AT_ONCE = 4_000_000
 class Learner(Protocol):
     def raw(self, frame: pl.DataFrame) -> np.ndarray: ...
 
-    def contributions(self, frame: pl.DataFrame) -> np.ndarray:
-        """(rows, columns), or (rows, classes, columns) for over two classes."""
+    def explained(self, frame: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """Raw scores, and their parts: (rows, columns), or (rows, classes, columns)."""
 
     def to_dict(self) -> dict[str, Any]: ...
 
@@ -39,10 +39,13 @@ class Encoded:
     def raw(self, frame: pl.DataFrame) -> np.ndarray:
         return np.concatenate([self.model.raw(X) for X in self._matrices(frame)]) + self.balance
 
-    def contributions(self, frame: pl.DataFrame) -> np.ndarray:
+    def explained(self, frame: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         sources, n_columns = self.encoder.sources, len(self.encoder.columns)
-        parts = map(self.model.contributions, self._matrices(frame))
-        return np.concatenate([group_contributions(part, sources, n_columns) for part in parts])
+        raws, parts = [], []
+        for X in self._matrices(frame):
+            raws.append(self.model.raw(X))
+            parts.append(group_contributions(self.model.contributions(X), sources, n_columns))
+        return np.concatenate(raws) + self.balance, np.concatenate(parts)
 
     def to_dict(self) -> dict[str, Any]:
         parts = {"encoder": self.encoder.to_dict(), "model": self.model.to_dict()}
@@ -53,7 +56,7 @@ def without_dates(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(days(column) for column in frame if column.dtype.is_temporal())
 
 
-def as_text(frame: pl.DataFrame) -> pl.DataFrame:
+def with_plain_types(frame: pl.DataFrame) -> pl.DataFrame:
     """A prepared frame, with its categories as text and its gaps as nulls."""
     return pl.DataFrame(
         column.cast(pl.Float64).fill_nan(None) if column.dtype.is_numeric() else column.cast(str)
@@ -90,21 +93,21 @@ class Opaque:
         if self.preparation is not None:
             frame = self.preparation.transform(frame)
         if self.encoded is not None:
-            return self.encoded.raw(as_text(frame))
+            return self.encoded.raw(with_plain_types(frame))
         # The classifier knows only the classes in its training rows.
         chances = np.full((frame.height, self.n_classes), 1e-6)
         chances[:, np.asarray(self.classifier.classes_)] += self.classifier.predict_proba(frame)
         logs = np.log(chances)
         return logs if self.n_classes > 2 else logs[:, 1] - logs[:, 0]
 
-    def contributions(self, frame: pl.DataFrame) -> np.ndarray:
+    def explained(self, frame: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         frame = without_dates(frame)
         raw = self.raw(frame)
         changes = [
             raw - self.raw(frame.with_columns(pl.lit(self.usual[name], dtype).alias(name)))
             for name, dtype in frame.schema.items()
         ]
-        return np.stack(changes, axis=-1)
+        return raw, np.stack(changes, axis=-1)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -118,7 +121,7 @@ class Opaque:
 
 
 def learner_from_dict(stored: dict[str, Any]) -> Any:
-    if stored["type"] == "encoded":
+    if stored["type"] != "opaque":
         encoder = Encoder.from_dict(stored["encoder"])
         return Encoded(encoder, model_from_dict(stored["model"]), stored["balance"])
     from statloom.learn.classifiers.estimators import classifier_from_data

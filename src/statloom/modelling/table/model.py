@@ -100,6 +100,17 @@ class TableModel:
     rollup: Rollup | None = None
     horizon: Horizon | None = None
 
+    def check(self) -> None:
+        """Predict an empty row, which fails if the model's parts do not fit together."""
+        types = {
+            name: pl.Float64 if name in self.known.numbers else pl.String for name in self.columns
+        }
+        types |= {name: pl.Datetime for name in self.schema.names("date") if name in types}
+        row = pl.DataFrame(schema=types).clear(1)
+        self.known.outside(row)
+        if not np.isfinite(self.target.predicted(self.learner.raw(row))).all():
+            raise ValueError("it predicts no number")
+
     def to_dict(self) -> dict[str, Any]:
         areas = self.areas and {
             **vars(self.areas),

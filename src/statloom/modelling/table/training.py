@@ -25,8 +25,8 @@ from statloom.modelling.table.learners import (
     Encoded,
     Learner,
     Opaque,
-    as_text,
     usual_values,
+    with_plain_types,
     without_dates,
 )
 from statloom.modelling.table.sample import Sample, row_numbers
@@ -76,7 +76,7 @@ def train(sample: Sample, plan: Plan) -> Trained:
 
         learner = replace(opaque, classifier=ESTIMATORS[plan.model]().fit(frame, codes))
         return Trained(plan.model, {plan.model: 1.0}, learner, {plan.model: learner})
-    frame = as_text(frame)
+    frame = with_plain_types(frame)
     groups = sample.groups if len(codes) == len(sample) else row_numbers(frame)
     inner: Any = _compare(Sample(frame, np.asarray(codes, dtype=np.int64), groups), plan)
     candidates = {name: replace(opaque, encoded=each) for name, each in inner.candidates.items()}

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 # Stands for an empty cell among a column's categories; no typed value is empty.
 EMPTY = ""
 WORD = r"\d+(?:[.,]\d+)?\w*|\w+"
 MOST_WORDS_PER_CELL = 200
+CHARACTERS_AT_ONCE = 1_000_000
 DATE_PARTS = ("days since 1970", "month", "weekday", "hour")
 
 
@@ -33,28 +34,40 @@ def positions(values: pl.Series, known: list[str]) -> np.ndarray:
 
 def terms(texts: pl.Series) -> pl.DataFrame:
     """The distinct words and pairs of neighbouring words in each text, by row."""
+    return _all_terms(texts).unique(maintain_order=True)
+
+
+def _all_terms(texts: pl.Series) -> pl.DataFrame:
     lists = texts.str.to_lowercase().str.extract_all(WORD).list.head(MOST_WORDS_PER_CELL)
     words = lists.to_frame("term").with_row_index("row").explode("term").drop_nulls()
     pairs = words.with_columns(pl.col("term") + " " + pl.col("term").shift(-1)).filter(
         pl.col("row") == pl.col("row").shift(-1)
     )
-    return pl.concat([words, pairs]).unique(maintain_order=True)
+    return pl.concat([words, pairs])
 
 
 def term_matrix(texts: pl.Series, vocabulary: list[str]) -> csr_array:
     """Which terms each text holds. A text is split once, however often it occurs."""
-    distinct = texts.fill_null(EMPTY).unique().sort()
-    found = terms(distinct)
-    places = positions(found["term"], vocabulary)
-    kept = places < len(vocabulary)
-    entries = (np.ones(kept.sum()), (found["row"].to_numpy()[kept], places[kept]))
-    matrix = csr_array(entries, (len(distinct), len(vocabulary)))
-    return matrix[positions(texts, distinct.to_list())]
+    texts, known = texts.fill_null(EMPTY), pl.Enum(vocabulary)
+    distinct = texts.unique(maintain_order=True)
+    step = max(CHARACTERS_AT_ONCE * len(distinct) // (int(distinct.str.len_bytes().sum()) + 1), 1)
+    blocks = []
+    for start in range(0, len(distinct), step):
+        some = distinct.slice(start, step)
+        found = _all_terms(some).cast({"term": known}, strict=False).drop_nulls()
+        cells = (found["row"].to_numpy(), found["term"].to_physical().to_numpy())
+        blocks.append(csr_array((np.ones(found.height, bool), cells), (len(some), len(vocabulary))))
+    matrix = vstack(blocks, "csr").astype(np.float64)
+    if len(distinct) == len(texts):
+        return matrix
+    return matrix[texts.replace_strict(distinct, np.arange(len(distinct))).to_numpy()]
 
 
 def unit_rows(matrix: csr_array) -> csr_array:
     """Scale rows to one length, so that a long text does not outweigh a short one."""
-    return csr_array(matrix.multiply(1 / np.sqrt(np.maximum(matrix.sum(axis=1), 1))[:, None]))
+    counts = np.diff(matrix.indptr)
+    weights = np.repeat(1 / np.sqrt(np.maximum(counts, 1)), counts)
+    return csr_array((weights, matrix.indices, matrix.indptr), matrix.shape)
 
 
 @dataclass(frozen=True)

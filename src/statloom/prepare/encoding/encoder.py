@@ -12,7 +12,6 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
-from scipy.sparse.linalg import lsqr
 
 from statloom.learn.folds import Split
 from statloom.prepare.encoding import columns as encodings
@@ -21,6 +20,8 @@ from statloom.prepare.encoding.columns import EMPTY, Encoding, Feature
 FEW_LEVELS = 12
 MOST_INDICATORS = 40
 MOST_TERMS = 20_000
+# Terms and their weights are learned from this many texts at most.
+MOST_TEXTS = 100_000
 # Indicators are rationed so that the matrix stays near this many cells.
 CELL_BUDGET = 60_000_000
 # A value's own mean counts as much as the overall mean once it has this many rows.
@@ -72,12 +73,14 @@ def learn_encoder(
     centred = outcomes - outcomes.mean(axis=0)
     scored = [column for column in texts if column.n_unique() > min(FEW_LEVELS, ration)]
     names = {column.name for column in scored}
-    learned += [_indicators(column, 1, ration) for column in texts if column.name not in names]
+    counts = {column.name: _commonest(column.fill_null(EMPTY)) for column in texts}
+    learned += [_indicators(c, counts[c.name], 1, ration) for c in texts if c.name not in names]
     if scored:
         # What the rest leaves unexplained tells a dear make from one whose cars are merely new.
         rest = _unexplained([each for _, features in learned for each in features], centred)
     for column in sorted(scored, key=pl.Series.n_unique):
-        learned += [_indicators(column, 5, ration), *_scores(column, centred, rest, folds, ration)]
+        learned.append(_indicators(column, counts[column.name], 5, ration))
+        learned += _scores(column, counts.pop(column.name)["value"], centred, rest, folds, ration)
     encoder = Encoder(frame.columns, [part for part, _ in learned])
     return encoder, _matrix([each for _, features in learned for each in features])
 
@@ -110,8 +113,7 @@ def _unexplained(numbers: list[np.ndarray], outcomes: np.ndarray) -> np.ndarray:
     return outcomes - X @ np.linalg.solve(gram, X.T @ outcomes.astype(np.float32)).astype("f4")
 
 
-def _indicators(column: pl.Series, fewest_rows: int, ration: int) -> Learned:
-    counts = _commonest(column.fill_null(EMPTY))
+def _indicators(column: pl.Series, counts: pl.DataFrame, fewest_rows: int, ration: int) -> Learned:
     common = counts.head(min(counts.filter(pl.col("count") >= fewest_rows).height or 1, ration))
     # The second of two values says all that the first does.
     levels = (counts.tail(1) if counts.height <= 2 else common)["value"].to_list()
@@ -120,20 +122,24 @@ def _indicators(column: pl.Series, fewest_rows: int, ration: int) -> Learned:
 
 
 def _scores(
-    column: pl.Series, outcomes: np.ndarray, rest: np.ndarray, folds: list[Split], ration: int
+    column: pl.Series,
+    levels: pl.Series,
+    outcomes: np.ndarray,
+    rest: np.ndarray,
+    folds: list[Split],
+    ration: int,
 ) -> Iterator[Learned]:
     """Scores for the column's values and words. What they explain is taken out of `rest`."""
-    counts = _commonest(column.fill_null(EMPTY))
-    levels = counts["value"].to_list()
     explained = np.zeros(len(rest))
     repeats = len(levels) < 0.9 * len(column)
     if repeats:
         both = np.hstack([outcomes, rest]) if outcomes.shape[1] == 1 else outcomes
-        part, features = _level_scores(column, levels, both, folds)
+        part, features = _level_scores(column, levels.to_list(), both, folds)
         explained = features[1]
         yield part, features
-    found = encodings.terms(counts["value"])
-    if found.height > 1.5 * len(levels) or not repeats:
+    texts = levels.gather_every(1 + len(levels) // MOST_TEXTS)
+    found = encodings.terms(texts)
+    if found.height > 1.5 * len(texts) or not repeats:
         # A term that only one value holds adds nothing to that value's own score.
         shared = _commonest(found["term"]).filter(pl.col("count") >= 2)
         if shared.height:
@@ -175,13 +181,15 @@ def _level_scores(
 def _words(
     column: pl.Series, vocabulary: list[str], outcomes: np.ndarray, folds: list[Split], ration: int
 ) -> Learned:
+    from scipy.sparse.linalg import lsqr
+
     matrix = encodings.term_matrix(column, vocabulary)
     order = np.argsort(-matrix.sum(axis=0), kind="stable")
     matrix, vocabulary = csr_array(matrix[:, order]), [vocabulary[place] for place in order]
     scaled = encodings.unit_rows(matrix)
 
     def weights(rows: np.ndarray) -> np.ndarray:
-        rows = rows[:: 1 + len(rows) // 100_000]
+        rows = rows[:: 1 + len(rows) // MOST_TEXTS]
         texts, centred = scaled[rows], outcomes[rows] - outcomes[rows].mean(axis=0)
         solutions = [lsqr(texts, each, WORD_PENALTY, iter_lim=30)[0] for each in centred.T]
         return np.column_stack(solutions)
