@@ -1,13 +1,15 @@
 """How far each classifier's 10-fold accuracy lies from Weka's, the paper's example, and how
-often advice finds a gain in pure noise."""
+often a verdict holds on rows that advice never saw."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 import statloom
 from benchmarks.harness import SHARED_DATA, print_table
+from statloom.advice.trials import try_fold
 from statloom.advice.verification import Bench
 from statloom.formats.tables import read_table
 from statloom.jobs.advise.problem import pose
@@ -29,10 +31,11 @@ def against_weka():
     gaps = {name: [] for name in WEKA}
     for (file,), rows in reference.group_by("file"):
         table = read_table(TABLES / file)
-        problem = pose(table, table.frame.columns[-1], ()).problem
+        posed = pose(table, table.frame.columns[-1], ())
         for name, weka in WEKA.items():
             expected = rows.filter(pl.col("classifier").str.ends_with(weka))["accuracy"].item()
-            gaps[name].append(100 * (Bench(problem, name).scores([()])[0] - expected))
+            bench = Bench(posed.problem, name, copies=posed.copies)
+            gaps[name].append(100 * (bench.scores([()])[0] - expected))
     print_table(
         ["Classifier", "Tables", "Mean gap (points)", "Bias (points)", "Its standard error"],
         [
@@ -70,7 +73,51 @@ def on_noise(n_tables=30):
     print_table(["Verdict on noise", "Runs"], verdicts.most_common())
 
 
+def on_new_rows(n_given=200):
+    """Advise on a few rows of each large table, and measure the advice on up to 2,800 others."""
+    index = pl.read_csv(TABLES / "index.csv")
+    large = index.filter(pl.col("rows") >= 1200, pl.col("columns") <= 40, pl.col("classes") <= 6)
+    gains, shuffled = defaultdict(list), Counter()
+    for seed, entry in enumerate(large.unique("family", maintain_order=True).to_dicts()):
+        ignored = entry["ignore"].split(";") if entry["ignore"] else []
+        posed = pose(read_table(TABLES / entry["file"]), entry["target"], ignored)
+        frame = posed.typed[posed.labelled].with_columns(_class=posed.problem.target.y)
+        for at, model in enumerate(WEKA):
+            order = np.random.default_rng([seed, at]).permutation(frame.height)
+            given, others = order[:n_given], order[n_given:3000]
+            advise = partial(statloom.advise, target="_class", model=model, jobs=1)
+            result = advise(frame[given])
+            if found := result.advice.confirmation:
+                place = posed.typed.get_column_index
+                plan = [
+                    step._replace(columns=tuple(map(place, result.columns(step))))
+                    for step in result.advice.winner
+                ]
+                before, after = (
+                    try_fold(posed.problem, steps, [model], (given, others))[0].argmax(axis=1)
+                    == posed.problem.target.y[others]
+                    for steps in ([], plan)
+                )
+                gains[result.verdict].append((found.gain, after.mean() - before.mean()))
+            shuffled[advise(frame[given].with_columns(pl.col("_class").shuffle(seed))).verdict] += 1
+    print_table(
+        [
+            "Verdict",
+            "Runs with a winner",
+            "Its gain, as stated",
+            "On new rows",
+            "Share that gained",
+        ],
+        [
+            [verdict, len(g), *(100 * np.mean(g, axis=0)), f"{np.mean(np.array(g)[:, 1] > 0):.0%}"]
+            for verdict, g in sorted(gains.items())
+        ],
+    )
+    print_table(["Verdict with the classes shuffled", "Runs"], shuffled.most_common())
+
+
 if __name__ == "__main__":
     against_weka()
     papers_example()
     on_noise()
+    on_new_rows()

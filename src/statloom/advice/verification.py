@@ -78,7 +78,7 @@ class Bench:
     seed: int = 0
     jobs: int = 1
     progress: Progress = silent
-    # Numbers that rows share with their copies. Fresh folds keep those together, as `fit` does.
+    # Numbers that rows share with their copies. Folds keep those together, as `fit` does.
     copies: np.ndarray | None = None
     _scores: dict[tuple[Plan, int], float] = field(default_factory=dict)
 
@@ -99,7 +99,7 @@ class Bench:
         n_fresh = 2 * self.repeats - 1
         fresh = range(FIRST_FRESH_REPEAT, FIRST_FRESH_REPEAT + n_fresh)
         runs = [(each, repeat) for each in ((), plan) for repeat in fresh]
-        chances = list(self._run(runs, "Confirming on fresh folds", self.copies))
+        chances = list(self._run(runs, "Confirming on fresh folds"))
         before, after = chances[:n_fresh], chances[n_fresh:]
 
         def mean_scores(repeats: list[np.ndarray], rows: np.ndarray) -> dict[str, float]:
@@ -118,11 +118,9 @@ class Bench:
         error, auc_error = errors.tolist()
         return Confirmation(old, new, self.measure, error, auc_error, max(n_rivals, 1))
 
-    def _run(
-        self, runs: Sequence[tuple[Plan, int]], stage: str, groups: np.ndarray | None = None
-    ) -> Iterator[np.ndarray]:
+    def _run(self, runs: Sequence[tuple[Plan, int]], stage: str) -> Iterator[np.ndarray]:
         def one(plan: Plan, repeat: int) -> np.ndarray:
-            splits = self.problem.splits(self.seed, repeat, groups=groups)
+            splits = self.problem.splits(self.seed, repeat, groups=self.copies)
             return held_out(self.problem, plan, [self.classifier], splits)[0]
 
         n_threads = max(min(self.jobs, len(runs)), 1)

@@ -160,8 +160,8 @@ def test_a_gain_from_merely_favouring_one_class_is_no_help(metric, step):
     assert "no better than chance" in result.summary()
 
 
-def test_copies_of_a_row_do_not_vouch_for_each_other_on_fresh_folds():
+def test_copies_of_a_row_do_not_vouch_for_each_other():
     noise = doses(100).with_columns(cured=pl.col("patient id") % 2).drop("patient id")
     result = statloom.advise(pl.concat([noise] * 2), target="cured", model="ibk", apply="log")
-    assert result.to_dict()["best"]["after"]["accuracy"] < 0.65 < 0.9 < result.baseline
+    assert max(result.to_dict()["best"]["after"]["accuracy"], result.baseline) < 0.65
     assert "100 rows repeat" in " ".join(result.remarks())

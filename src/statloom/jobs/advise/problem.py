@@ -79,8 +79,8 @@ def pose(table: Table, target: str, ignore: Sequence[str]) -> Posed:
     copies = duplicate_groups(frame[labelled], y)
     if copies is not None and (n_copies := len(y) - int(copies.max()) - 1):
         notes.append(
-            f"The inputs of {count(n_copies, 'row')} repeat an earlier row's, which flatters a "
-            "score. The fresh folds keep such rows together."
+            f"The inputs of {count(n_copies, 'row')} repeat an earlier row's. Such rows are "
+            "always held out together."
         )
     return Posed(table, target, labels, frame, labelled, problem, copies, tuple(notes))
 

@@ -231,6 +231,7 @@ class AdviseResult(Result):
         return [
             {
                 "transformation": step.transformation.name,
+                "action": step.transformation.action or step.transformation.name,
                 "columns": [names[j] for j in step.columns],
                 "predicted_rank": rank,
                 "measured_gain": self.advice.gains.get(step),
@@ -247,12 +248,12 @@ class AdviseResult(Result):
         rows = [
             (
                 each["predicted_rank"],
-                step.transformation.action or step.transformation.name,
+                each["action"],
                 listing(each["columns"], 2) or "(training rows)",
                 "not tried" if each["measured_gain"] is None else self.gain(each["measured_gain"]),
                 each["transformation"],
             )
-            for step, each in zip(self.advice.ranked, self._candidates(), strict=True)
+            for each in self._candidates()
         ]
         return pl.DataFrame(rows, ["Rank", "Step", "Columns", "Gain", "Name"], orient="row")
 
