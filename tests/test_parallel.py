@@ -15,7 +15,7 @@ LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard")
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
+def scheduler(tmp_path_factory):
     from distributed import Client
 
     folder = tmp_path_factory.mktemp("cluster")
@@ -29,23 +29,45 @@ def cluster(tmp_path_factory):
 
     http = ("--dashboard-address", "127.0.0.1:0")
     processes = [start("scheduler", "--port", "0", *http)]
-    processes += [start("worker", "--no-nanny", "--nthreads", "1", *http) for _ in range(2)]
+
+    def staffed():
+        """The cluster, with a new worker in place of any that was killed."""
+        while len(workers := [each for each in processes[1:] if each.poll() is None]) < 2:
+            processes.append(start("worker", "--no-nanny", "--nthreads", "1", *http))
+        client.wait_for_workers(2, timeout=60)
+        return json.loads(contact.read_text())["address"], workers, client
+
     try:
         with Client(scheduler_file=str(contact), timeout=60, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=60)
-            yield json.loads(contact.read_text())["address"], processes[1:], client
+            yield staffed
     finally:
         for process in processes:
             process.kill()
             process.wait()
 
 
+@pytest.fixture
+def cluster(scheduler):
+    return scheduler()
+
+
+def killing(worker, stage):
+    """A progress callback that kills the worker when the stage has its first result."""
+
+    def progress(at, done, total):
+        if at == stage and 0 < done < total:
+            worker.kill()
+
+    return progress
+
+
 def tasks_run(client):
     return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
 
-def test_forecasts_on_a_cluster_equal_local_ones(cluster):
-    address, _, client = cluster
+def test_forecasts_equal_local_ones_though_a_worker_is_killed(cluster, monkeypatch):
+    address, workers, client = cluster
+    monkeypatch.setattr("statloom.modelling.forecasting.panel.CELLS_IN_A_CHUNK", 600)
     walks = 100 + np.random.default_rng(0).normal(size=(40, 15)).cumsum(axis=1)
     table = pl.DataFrame(
         {
@@ -55,28 +77,33 @@ def test_forecasts_on_a_cluster_equal_local_ones(cluster):
         }
     )
     options = {"time": "year", "value": "sales", "series": "id", "horizon": 2}
-    local, before = statloom.forecast(table, **options), tasks_run(client)
+    local, kill = (
+        statloom.forecast(table, **options),
+        killing(workers[0], "Forecasting and backtesting"),
+    )
 
-    remote = statloom.forecast(table, **options, scheduler=address)
+    remote = statloom.forecast(table, **options, scheduler=address, progress=kill)
 
-    assert tasks_run(client) > before
-    assert remote.files()["forecasts.csv"].equals(local.files()["forecasts.csv"])
+    assert workers[0].wait(10) != 0 and tasks_run(client) > 0
+    assert remote.forecasts.equals(local.forecasts) and remote.to_json() == local.to_json()
 
 
-def test_an_adviser_trained_on_a_cluster_equals_a_local_one(cluster, tmp_path):
-    address, _, client = cluster
+def test_an_adviser_equals_a_local_one_though_a_worker_is_killed(cluster, tmp_path):
+    address, workers, client = cluster
     (tmp_path / "tables").mkdir()
-    for seed in range(3):
+    for seed in range(8):
         x = noise(seed, 60)
         table = pl.DataFrame({"x": x, "z": noise(9, 60), "y": np.where(abs(x) < 0.6, "in", "out")})
         table.write_csv(tmp_path / f"tables/{seed}.csv")
     options = {"tables": tmp_path / "tables", "model": "naive-bayes", "repeats": 2}
     local = statloom.train_adviser(**options, jobs=1, out=tmp_path / "local")
-    before = tasks_run(client)
+    kill = killing(workers[0], "Measuring tables")
 
-    remote = statloom.train_adviser(**options, scheduler=address, out=tmp_path / "remote")
+    remote = statloom.train_adviser(
+        **options, scheduler=address, out=tmp_path / "remote", progress=kill
+    )
 
-    assert tasks_run(client) > before
+    assert workers[0].wait(10) != 0 and tasks_run(client) > 0
     assert remote.adviser == local.adviser
 
 
