@@ -55,3 +55,37 @@ def test_every_page_opens_on_an_empty_workspace(client, address):
 def test_what_does_not_exist_gets_a_page_that_says_so(client, address):
     reply = client.get(address)
     assert (reply.status_code, html.fromstring(reply.text).findtext(".//h1")) == (404, "Not found")
+
+
+def test_a_named_encoding_serves_the_preview_the_columns_and_the_next_step(client):
+    content = "Město;Cena\nPlzeň;1\nDěčín;2\n".encode("cp852")
+    (table,) = client.post("/api/uploads", files={"files": ("a.csv", content)}).json()["paths"]
+    reply = client.get("/tables", params={"table": table, "step": "fit", "encoding": "cp852"})
+    page = html.fromstring(reply.text)
+
+    assert "Plzeň" in page.xpath("//td/text()")
+    assert "Město" in page.get_element_by_id("fit-target").value_options
+    assert ("encoding", "cp852") in page.get_element_by_id("fit-form").form_values()
+    assert all("encoding=cp852" in link for link in page.xpath("//nav[@class='tabs']/a/@href"))
+
+
+def test_the_option_that_a_failure_names_is_in_view(server):
+    table = server.upload("dates.csv", "day,n\n01/02/2020,1\n03/04/2020,2\n05/06/2020,4\n")
+    run = server.run("forecast", source=table)
+    page = html.fromstring(server.client.get(f"/results/{run['id']}").text)
+
+    assert "--date-order" in run["error"]["message"]
+    assert page.xpath("//select[@name='date_order'][not(ancestor::details)]")
+
+
+def test_an_untouched_form_leaves_a_study_file_its_settings(client, monkeypatch):
+    started = []
+    site = client.app.state.site
+    monkeypatch.setattr(site.runner, "submit", lambda run, arguments: started.append(arguments))
+    untouched = {
+        name: text or "" for name, text in form_in(client.get("/jobs/study")).form_values()
+    }
+    client.post("/jobs/study", data=untouched, files={"cube:upload": ("study.toml", b"")})
+
+    assert started[0].keys() == {"cube", "workspace", "out"}
+    assert (site.root / started[0]["cube"]).is_file()

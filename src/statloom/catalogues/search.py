@@ -17,6 +17,8 @@ FIELD_WEIGHTS = {"title": 3, "tags": 2, "description": 1, "publisher": 1}
 PART_WEIGHT, SHORTEST_PART = 0.5, 5
 # Below this cosine a dataset that shares no word with the query is no hit.
 LEAST_COSINE = 0.35
+# A text must hold this share of what the best holds of the query, by rarity: "in" is not enough.
+LEAST_OF_BEST = 0.2
 WORDS_WEIGHT = 0.3
 UNTITLED_WEIGHT = 0.8
 
@@ -70,16 +72,20 @@ def _folded(word: str) -> str:
 
 def word_scores(indexes: Sequence[Index], query: str) -> list[np.ndarray]:
     """BM25 over all the indexes together, as a share of the best score that the query allows."""
-    scores = [np.zeros(len(index.texts)) for index in indexes]
+    scores, held = ([np.zeros(len(index.texts)) for index in indexes] for _ in range(2))
     size, total = sum(map(len, scores)), 0.0
     for word in dict.fromkeys(map(_folded, split_words([query])[0])):
         matches = [index.matches(word) for index in indexes]
         holders = sum(map(np.count_nonzero, matches))
         rarity = np.log(1 + (size - holders + 0.5) / (holders + 0.5))
         total += rarity
-        for score, match in zip(scores, matches, strict=True):
+        for score, rarities, match in zip(scores, held, matches, strict=True):
             score += rarity * match
-    return [score / (total or 1) for score in scores]
+            rarities += rarity * (match > 0)
+    least = LEAST_OF_BEST * max(each.max() for each in held)
+    return [
+        score * (each >= least) / (total or 1) for score, each in zip(scores, held, strict=True)
+    ]
 
 
 def combined(index: Index, words: np.ndarray | None, cosines: np.ndarray | None) -> np.ndarray:

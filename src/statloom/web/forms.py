@@ -6,7 +6,7 @@ A control is named after its option. `NAME:lines` holds several values, one to a
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from statloom.errors import BadOption, choices_hint
@@ -17,6 +17,10 @@ from statloom.web.layouts import Layout, label_of, layout
 
 # For each option that the workspace or a table limits: its values, and how each is shown.
 Choices = Mapping[str, Mapping[str, str]]
+# What an option's help says only for Python or a terminal.
+TERMINAL_WORDS = re.compile(
+    r",? or (a )?data frames?|, as `[^`]+` \w+ it| Repeat it for more\.|; --no-[^.]+"
+)
 YES_OR_NO = {"true": "yes", "false": "no"}
 
 
@@ -54,6 +58,10 @@ class Form:
         ]
         names = dict.fromkeys([*required, *usual, *self.given])
         return [self.fields[name] for name in names if name in self.fields and name not in without]
+
+    def showing(self, names: Iterable[str]) -> "Form":
+        """The form with these fields in view too, such as those that an error names."""
+        return replace(self, given=(*self.given, *names))
 
     def more(self, without: Iterable[str] = ()) -> list[Field]:
         shown = {field.name for field in self.main()} | set(without)
@@ -96,6 +104,7 @@ def _field(spec: OptionSpec, how: Layout, value: Any, known: Mapping[str, str] |
         if spec.role == "file" and spec.name == "out"
         else spec.help
     )
+    help = TERMINAL_WORDS.sub("", help)
     help = "" if _gist(help) <= _gist(label) else help
     return Field(spec.name, label, help, control, values, choices, default, spec)
 

@@ -41,6 +41,26 @@ LABELS = {
     "verify": "How many to try",
     "apply": "Try only",
     "for_": "For predicting",
+    "cubes": "Datasets",
+    "only": "Predict only",
+    "exclude": "Datasets to leave out",
+    "include": "Use anyway",
+    "per": "Divide by",
+    "with_history": "Use its own past",
+    "log": "Log scale",
+    "fill": "Fill the gaps",
+    "use_current": "Use today's data",
+    "decimal": "Decimal mark",
+    "force": "Fetch everything",
+    "names": "Add names",
+    "miss_cost": "Cost of a miss",
+    "max_clusters": "Most segments",
+    "save_cube": "Save as a dataset",
+    "reduce": "Merge tags by",
+    "by": "Match by",
+    "min_support": "Fewest datasets in a concept",
+    "max_concepts": "Most concepts",
+    "min_datasets": "Smallest category",
 }
 
 
@@ -97,7 +117,13 @@ LAYOUTS = {
         "Study", "Sweep", "Run the sweep", ("period",), ("period", "level"), resumes=True
     ),
     "clean": Layout(
-        "Tables", "Cleaning", "Clean the table", ("table",), ("broken", "outliers"), "cleaned.csv"
+        "Tables",
+        "Cleaning",
+        "Clean the table",
+        ("table",),
+        ("broken", "outliers"),
+        "cleaned.csv",
+        labels={"ignore": "Columns to leave as they are"},
     ),
     "fit": Layout("Tables", "Prediction", "Build the model", ("target", "table"), ("ignore",)),
     "predict": Layout(
@@ -129,7 +155,7 @@ LAYOUTS = {
         "Advice",
         "Rank the transformations",
         ("apply", "target", "table"),
-        ("model", "measure"),
+        ("model", "metric"),
         labels={"model": "Classifier"},
     ),
     "train-adviser": Layout("Advice", "Train an adviser", "Train", ("tables",), resumes=True),

@@ -31,6 +31,14 @@ def on_page(text: str) -> Markup:
     return Markup().join([*pieces, escape(text[end:])])
 
 
+def options_in(text: str) -> list[str]:
+    """
+    >>> options_in("Give --date-order dmy.")
+    ['date_order']
+    """
+    return [each["flag"].replace("-", "_") for each in MENTION.finditer(text) if each["flag"]]
+
+
 def _control(found: re.Match[str]) -> Markup:
     if found["flag"]:
         return Markup("<i>{}</i>").format(label_of(found["flag"].replace("-", "_")))

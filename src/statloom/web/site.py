@@ -3,8 +3,9 @@
 import gc
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
@@ -12,6 +13,7 @@ from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 
+from statloom.errors import StatloomError
 from statloom.jobs.registry import Entry
 from statloom.portals.addresses import is_url, without_secrets
 from statloom.report.page import render_page
@@ -70,6 +72,17 @@ class Site:
     def output(self, run: Run, name: str) -> str:
         """The workspace path by which one run's output becomes another's input."""
         return (self.runs.outputs(run.id) / name).relative_to(self.root).as_posix()
+
+    def maker(self, path: str) -> Run | None:
+        """The run whose whole output a workspace path is."""
+        with suppress(StatloomError):
+            run = self.runs.get(PurePosixPath(path).parent.name)
+            return run if path == self.output(run, "") else None
+        return None
+
+    def file_label(self, path: str) -> str:
+        """What the user knows an input by."""
+        return self.title(run) if (run := self.maker(path)) else self.plain(path)
 
     def plain(self, text: object) -> str:
         return uploads.plain_name(str(text), self.root)

@@ -32,6 +32,13 @@ def test_words_match_across_catalogues_plurals_compounds_and_scripts():
     assert (ids("Stellplaetze"), ids("水質"), ids("?!"), ids("bike")) == (["s1"], ["s2"], [], [])
 
 
+def test_a_common_word_alone_makes_no_hit():
+    titles = ["Rats in flats", *(f"Trees in park {n}" for n in range(20)), "Rats" + " seen" * 300]
+    catalog_add(pl.DataFrame({"id": map(str, range(22)), "title": titles}), name="city")
+
+    assert ids("rats in", name="city") == ["0", "21"]
+
+
 def test_meaning_finds_what_shares_no_word():
     model()
 

@@ -1,7 +1,6 @@
 """Inventories, whose fields are known by their names: tables, flat JSON and `data.json`."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,6 +10,7 @@ from statloom.errors import BadOption, NotFound, Unreadable, choices_hint, listi
 from statloom.formats.catalogues.assembly import Values, assemble
 from statloom.formats.catalogues.catalogue import LIST_FIELDS, OTHER, Catalogue, Reading
 from statloom.formats.catalogues.fields import Languages, best_download
+from statloom.formats.roles import words as header_words
 from statloom.knowledge import facts
 
 MOST_FIELDS = 1000
@@ -103,9 +103,8 @@ def _words(header: str) -> list[str]:
     >>> _words("dcat:landingPage"), _words("ODSCategories"), _words("Keyword(s)")
     (['landing', 'page'], ['ods', 'categories'], ['keywords'])
     """
-    bare = unicodedata.normalize("NFKD", header).encode("ascii", "ignore").decode()
-    bare = re.sub(r"\(.*\)", "", bare.replace("(s)", "s")).rstrip(": ").rpartition(":")[2]
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", bare)]
+    bare = re.sub(r"\(.*\)", "", header.replace("(s)", "s"))
+    return list(header_words(bare.rstrip(": ").rpartition(":")[2]))
 
 
 def _is_named(words: list[str], name: str, exact: bool) -> bool:

@@ -12,9 +12,10 @@ from statloom.formats.catalogues.reading import is_rdf, read_catalogue, read_jso
 from statloom.formats.documents import malformed
 from statloom.formats.tables import read_bytes
 from statloom.portals import ckan, socrata
+from statloom.portals.addresses import without_secrets
 from statloom.portals.connect import connect
 from statloom.portals.directory import Location
-from statloom.portals.http import Client, without_secrets
+from statloom.portals.http import Client
 from statloom.portals.replies import Incomplete, check_count
 from statloom.progress import Progress
 

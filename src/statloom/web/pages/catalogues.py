@@ -114,6 +114,8 @@ def _review(site: Site, name: str, **decisions: Any) -> Any:
 
 def _proposals(reviewed: Any, kind: Review) -> pl.DataFrame:
     merges: pl.DataFrame = reviewed.merges.filter(pl.col("tag") != pl.col("merged_into"))
+    # Spelling merges are seldom wrong, so they come last.
+    merges = merges.sort("similarity", maintain_order=True)
     return merges if kind == "tags" else reviewed.categories
 
 

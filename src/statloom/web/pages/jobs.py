@@ -11,6 +11,7 @@ from statloom.web.arguments import find_job, offered
 from statloom.web.choices import job_form
 from statloom.web.forms import read_form
 from statloom.web.layouts import layout
+from statloom.web.messages import options_in
 from statloom.web.site import Site, TheSite
 from statloom.web.submitted import Submitted
 
@@ -42,5 +43,5 @@ def start_job(name: str, items: Submitted, site: TheSite) -> Response:
 def _form_page(
     site: Site, entry: Entry, given: dict[str, Any], error: str | None = None
 ) -> Response:
-    form = job_form(site, entry, given)
+    form = job_form(site, entry, given).showing(options_in(error or ""))
     return site.show("job", status=400 if error else 200, form=form, error=error)

@@ -9,7 +9,8 @@ from fastapi.responses import RedirectResponse
 
 from statloom.errors import StatloomError
 from statloom.web.arguments import find_job
-from statloom.web.choices import job_form
+from statloom.web.choices import job_form, reading_of
+from statloom.web.messages import options_in
 from statloom.web.repeat import repeatable
 from statloom.web.site import TheSite
 from statloom.web.worker import OVERVIEW
@@ -41,7 +42,9 @@ def one_run(run_id: str, site: TheSite) -> Response:
             context["repeat"] = repeatable(entry, run.options, site.root)
         if (overview := site.runs.folder(run_id) / OVERVIEW).exists():
             context["overview"] = pl.read_parquet(overview, glob=False)
-    return site.show("run", run=run, form=job_form(site, entry, run.options), **context)
+    named = options_in(run.error["message"]) if run.error else ()
+    form = job_form(site, entry, run.options).showing(named)
+    return site.show("run", run=run, form=form, reading=reading_of(run.options), **context)
 
 
 @router.post("/results/{run_id}/cancel")

@@ -11,7 +11,7 @@ from statloom.errors import BadOption, StatloomError
 from statloom.formats.tables import TABLE_SUFFIXES
 from statloom.web import uploads
 from statloom.web.arguments import find_job, offered
-from statloom.web.choices import job_form, preview
+from statloom.web.choices import job_form, preview, reading_of
 from statloom.web.forms import read_form
 from statloom.web.site import Site, TheSite, url
 from statloom.web.submitted import Submitted
@@ -27,7 +27,8 @@ def upload_table(request: Request, items: Submitted) -> Response:
     paths = [path for name, path in items if name == "table:upload"]
     if len(paths) != 1:
         raise BadOption("Send one table at a time.")
-    return RedirectResponse(url(request.url.path, table=paths[0]), 303)
+    kept = {name: text for name, text in items if name in ("step", "adviser")}
+    return RedirectResponse(url(request.url.path, table=paths[0], **kept), 303)
 
 
 @router.get("/tables")
@@ -55,11 +56,12 @@ def table_bench(
         "table": table,
         "recent": {path: path for path in recent},
         "given": given,
+        "reading": reading_of(given),
     }
     context |= {"shown": None, "error": None}
     if table:
         try:
-            context["shown"] = preview(site, table, given.get("sheet"))
+            context["shown"] = preview(site, table, given)
         except StatloomError as error:
             context["error"] = str(error)
     return context | {"form": job_form(site, entry, given | {option: table})}

@@ -48,7 +48,7 @@ function addressOf(form, changed) {
 
 document.addEventListener("change", ({ target }) => {
   const { form } = target;
-  if (form?.matches(".drop")) return form.requestSubmit();
+  if (form?.matches("[data-sends-files]")) return form.requestSubmit();
   if (target.matches(".picker input")) {
     const { length } = target.files;
     target.nextElementSibling.value = length > 1 ? `${written(length)} files` : target.files[0]?.name ?? "";
@@ -130,7 +130,7 @@ for (const zone of document.querySelectorAll(".drop")) {
 }
 
 // Going back to a page must not send its files a second time.
-addEventListener("pageshow", () => document.querySelectorAll(".drop").forEach((zone) => zone.reset()));
+addEventListener("pageshow", () => document.querySelectorAll("[data-sends-files]").forEach((form) => form.reset()));
 
 function filterRows(box) {
   const words = folded(box.value).split(/\s+/);
