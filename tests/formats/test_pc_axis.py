@@ -52,6 +52,12 @@ def test_a_declared_code_page_is_obeyed_unless_the_user_names_another(tmp_path):
     assert rows(read_text(tmp_path, "a.px", text, encoding="utf-8"), "a") == [("Šiauliai €",)]
 
 
+def test_a_byte_order_mark_may_precede_the_declaration_of_utf_8(tmp_path):
+    text = '\ufeffCODEPAGE="utf-8";STUB="a";VALUES("a")="Åland";DATA=1;'
+
+    assert rows(read_text(tmp_path, "a.px", text), "a") == [("Åland",)]
+
+
 def test_english_names_tell_a_variables_role(tmp_path):
     text = """STUB="sveitarfélag";STUB[en]="municipality";
     VALUES("sveitarfélag")="Akranes";VALUES[en]("municipality")="Other";DATA=1;"""

@@ -23,9 +23,13 @@ def check_cells(count: int, name: str) -> None:
 
 
 def head(path: Path, size: int = 65_536) -> bytes:
-    """The first bytes of a file, plain or gzipped, with any UTF-16 padding taken out."""
+    """The first bytes of a file, plain or gzipped."""
     with opened(path) as source:
-        start = source.read(size)
+        return bare_start(source.read(size))
+
+
+def bare_start(start: bytes) -> bytes:
+    """Bytes by which to recognise a format, without any mark, UTF-16 padding or leading space."""
     return start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
 
 

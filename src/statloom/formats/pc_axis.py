@@ -40,7 +40,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Cube]:
     decoded = decode(content, path.name, options.encoding or (declared and declared[1].decode()))
     notes = list(decoded.notes)
     with malformed(path.name, KIND):
-        keywords, data = _parse(decoded.text.rstrip("\x1a"))
+        keywords, data = _parse(decoded.text.strip("\ufeff\x1a"))
         stub = keywords.get(("STUB",), [])
         names = stub + keywords.get(("HEADING",), [])
         if not names:

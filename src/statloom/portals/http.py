@@ -24,8 +24,6 @@ from statloom.portals.pace import Pace
 from statloom.portals.replies import Refused, Reply, is_passing
 from statloom.progress import Progress, silent
 
-__all__ = ["Client", "without_secrets"]
-
 ATTEMPTS = 5
 MAX_REDIRECTS = 10
 MAX_REPLY_BYTES = 512 * 1024**2

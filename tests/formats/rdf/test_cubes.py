@@ -141,3 +141,11 @@ def test_without_a_structure_a_multiplier_is_kept_and_a_needed_status_is_a_dimen
         ("s1", "millions", 1, "e"),
         ("s2", "millions", 2, "e"),
     ]
+
+
+@pytest.mark.parametrize("damage", [b"\0", b"\xe9"])
+def test_a_byte_that_turtle_forbids_is_a_clear_error(tmp_path, damage):
+    with pytest.raises(Unreadable, match=r"NUL|UTF-8"):
+        read_text(
+            tmp_path, "a.nt", b"<http://e.org/a%b> <http://e.org/b> <http://e.org/c> ." % damage
+        )

@@ -1,7 +1,9 @@
 """Parse RDF into one frame of triples, so that millions of them are never Python objects."""
 
+import codecs
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -11,10 +13,16 @@ import polars as pl
 import pyoxigraph as ox
 
 from statloom.errors import TooLarge, Unreadable
-from statloom.formats.documents import inside, malformed, parse_json, parse_xml, read_json
+from statloom.formats.documents import (
+    bare_start,
+    inside,
+    malformed,
+    parse_json,
+    parse_xml,
+    read_json,
+)
 from statloom.formats.rdf.vocabulary import LABELS, TYPE
 from statloom.formats.tables import read_bytes
-from statloom.formats.tables.encoding import decode
 
 # `lang` is null where the object is a resource, and "" where it is a literal in no language.
 TRIPLES = pl.Schema(dict.fromkeys(("s", "p", "o", "lang"), pl.String))
@@ -22,26 +30,26 @@ TRIPLES = pl.Schema(dict.fromkeys(("s", "p", "o", "lang"), pl.String))
 BASE = "file:///statloom/"
 MAX_NESTING = 100
 _BATCH = 100_000
+_LARGE, _MOST_SCANS = 5_000, 50
 _SYNTAXES = {
     ".nt": ox.RdfFormat.N_TRIPLES,
     ".nq": ox.RdfFormat.N_QUADS,
     ".trig": ox.RdfFormat.TRIG,
 }
-_XML_START = re.compile(r"\s*<(\?xml|!|[\w.-]+(:[\w.-]+)?\s)")
-_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
+_XML_START = re.compile(rb"<(\?xml|!|[\w.-]+(:[\w.-]+)?\s)")
+_JSON_START = re.compile(rb'(\[\s*)?\{\s*"')
 _LINE = r"^(<[^>]*>|_:\S+) (<[^>]*>) (.*)$"
 _LANGUAGE_RANKS: dict[str | None, int] = {"en": 0, "": 1}
 
-# An object, and its language.
-Term = tuple[str, str | None]
+# Each subject's objects, with their languages.
+Index = dict[str, list[tuple[str, str | None]]]
 
 
 def parse_quads(
     data: bytes, name: str, base: str | None = None, folder: Path | None = None
 ) -> Iterator[ox.Quad]:
     """The statements of a document. A JSON-LD context may be a file in `folder`, nothing else."""
-    text = decode(data, name).text
-    start = text[:4096]
+    start = bare_start(data[:4096])
     suffix = Path(name.lower().removesuffix(".gz")).suffix
     if _XML_START.match(start):
         syntax, data = ox.RdfFormat.RDF_XML, _plain_xml(data, name)
@@ -49,8 +57,12 @@ def parse_quads(
         document = _with_contexts(parse_json(data, name), name, folder, 0)
         syntax, data = ox.RdfFormat.JSON_LD, json.dumps(document).encode()
     else:
-        syntax, data = _SYNTAXES.get(suffix, ox.RdfFormat.TURTLE), text.encode()
-        if data.count(b"<<(") > 10 * MAX_NESTING:
+        # These syntaxes are UTF-8 by their standards.
+        syntax, data = (
+            _SYNTAXES.get(suffix, ox.RdfFormat.TURTLE),
+            data.removeprefix(codecs.BOM_UTF8),
+        )
+        if b"(" in data and data.count(b"<<(") > 10 * MAX_NESTING:
             raise TooLarge(f"{name} nests statements within statements, which no cube needs.")
     # Publishers' IRIs often break rules that do not matter here.
     return ox.parse(data, syntax, base_iri=base or BASE, rename_blank_nodes=True, lenient=True)
@@ -100,6 +112,9 @@ def triple_batches(quads: Iterator[ox.Quad], name: str) -> Iterator[pl.DataFrame
 
 def _split(lines: bytes) -> pl.DataFrame:
     """Take canonical N-Quads apart."""
+    if b"\0" in lines:
+        # Literals come escaped, so this is in an IRI.
+        raise ValueError("an IRI holds a NUL character")
     line = pl.read_csv(
         lines, has_header=False, separator="\0", quote_char=None, schema={"line": pl.String}
     ).to_series()
@@ -142,7 +157,8 @@ class Graph:
         self.triples = pl.concat([pl.DataFrame(schema=TRIPLES), *batches])
         parts = self.triples.partition_by("p", as_dict=True, include_key=False)
         self._parts = {str(key[0]): part for key, part in parts.items()}
-        self._indexes: dict[str, dict[str, list[Term]]] = {}
+        self._indexes: dict[str, Index] = {}
+        self._scans: Counter[str] = Counter()
         self._instances: dict[str, set[str]] = {}
 
     @property
@@ -155,7 +171,7 @@ class Graph:
         return pl.concat(found) if found else self.triples.clear().drop("p")
 
     def objects(self, subject: str, *predicates: str) -> list[str]:
-        found = (o for each in predicates for o, _ in self._index(each).get(subject, ()))
+        found = (o for each in predicates for o, _ in self._index(each, [subject]).get(subject, ()))
         return list(dict.fromkeys(found))
 
     def follow(self, subject: str, *path: str) -> list[str]:
@@ -175,7 +191,8 @@ class Graph:
 
     def texts(self, subjects: Iterable[str], predicates: Sequence[str] = LABELS) -> dict[str, str]:
         """One object for each subject that has any: English if there is some, else untagged."""
-        indexes = [self._index(predicate) for predicate in predicates]
+        subjects = list(subjects)
+        indexes = [self._index(predicate, subjects) for predicate in predicates]
         best = {}
         for subject in subjects:
             found = [
@@ -191,10 +208,18 @@ class Graph:
     def text(self, subject: str, predicates: Sequence[str] = LABELS) -> str | None:
         return self.texts([subject], predicates).get(subject)
 
-    def _index(self, predicate: str) -> dict[str, list[Term]]:
-        if predicate not in self._indexes:
-            index = self._indexes[predicate] = {}
-            triples = self._parts[predicate].iter_rows() if predicate in self._parts else ()
-            for subject, value, lang in triples:
-                index.setdefault(subject, []).append((value, lang))
-        return self._indexes[predicate]
+    def _index(self, predicate: str, subjects: list[str]) -> Index:
+        """A predicate's objects by subject, for these subjects at least."""
+        if predicate in self._indexes:
+            return self._indexes[predicate]
+        index: Index = {}
+        part = self.pairs(predicate)
+        # A property of every observation is asked about only a few other things.
+        self._scans[predicate] += 1
+        if part.height > _LARGE and self._scans[predicate] <= _MOST_SCANS:
+            part = part.filter(pl.col("s").is_in(subjects))
+        else:
+            self._indexes[predicate] = index
+        for subject, value, lang in part.iter_rows():
+            index.setdefault(subject, []).append((value, lang))
+        return index
