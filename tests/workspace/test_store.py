@@ -157,6 +157,17 @@ def test_damage_is_named_and_adding_again_mends_it(tmp_path):
     assert (values("t")[0], values("u")[0]) == (1, 2)
 
 
+def test_one_changed_byte_among_the_observations_is_noticed(tmp_path):
+    statloom.add_cubes(table(tmp_path / "t.csv", 1.0))
+    stored = next((tmp_path / "workspace/contents").glob("t.*/observations.parquet"))
+    content = bytearray(stored.read_bytes())
+    content[40] ^= 1
+    stored.write_bytes(content)
+
+    with pytest.raises(Unreadable, match="damaged"):
+        values("t")
+
+
 def test_a_workspace_of_format_1_opens_whole():
     workspace = Workspace.open(Path(__file__).with_name("format_1"))
     record, cube = workspace.record("example"), workspace.cube("example")

@@ -5,6 +5,7 @@
 [('NA', '2020', 1.5)]
 """
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -24,6 +25,7 @@ from statloom.errors import Ambiguous, BadOption, Unreadable, listing
 __all__ = ["assemble", "dimension_name", "with_period_and_unit"]
 
 _NO_VALUES = "It holds no values: every cell is empty or marked as missing."
+_DIGIT = re.compile(r"\d")
 _NO_METADATA = Metadata()
 
 
@@ -51,17 +53,22 @@ def assemble(
         raise Unreadable(_NO_VALUES)
     dimensions = [name for name in first.columns if name not in ROLES]
     labels = dict(labels or {})
-    areas, times = _Areas(), _Times(labels.pop("period", {}), periods or {})
+    times = _Times(labels.pop("period", {}), periods or {})
     # A publisher who names its codes means each of them, whatever their case.
-    spellings = {n: Spellings() for n in ("measure", "unit", *dimensions) if n not in labels}
+    spellings = {
+        n: Spellings() for n in ("measure", "unit", *dimensions, "area") if n not in labels
+    }
+    areas = _Areas(spellings.get("area"))
     keys: dict[str, Tidy] = dict.fromkeys(["measure", "unit", *dimensions], plain_member)
-    keys |= {name: each.member for name, each in spellings.items()}
     keys |= {"period": times.label, "area": areas.code}
+    keys |= {name: each.member for name, each in spellings.items() if name != "area"}
     filled = (_filled(part, keys) for part in chain([first], parts))
     frame, duplicates = in_order(filled, keys, scratch)
     remarks = _judge(duplicates)
     if merged := [f"{a!r} as {b!r}" for each in spellings.values() for a, b in each.merged.items()]:
-        remarks.append(f"Members that differ only in case were read as one: {listing(merged, 3)}.")
+        remarks.append(
+            f"Members that differ only in case or spacing were read as one: {listing(merged, 3)}."
+        )
     present = pl.col("value").is_not_null() | pl.col("category").is_not_null()
     if not duplicates.rows or frame.filter(present).head(1).collect().is_empty():
         raise Unreadable(_NO_VALUES)
@@ -179,12 +186,13 @@ def _judge(found: Duplicates) -> list[str]:
 class _Areas:
     """Cuts area URIs down to codes, unless two of them end in the same way."""
 
+    names: Spellings | None
     owners: dict[str, str] = field(default_factory=dict)
 
     def code(self, cell: str) -> str:
         cell = plain_member(cell)
         if not is_uri(cell):
-            return cell
+            return self.names.member(cell) if self.names and not _DIGIT.search(cell) else cell
         code = uri_tail(cell)
         return code if self.owners.setdefault(code, cell) == cell else cell
 

@@ -16,6 +16,7 @@ from collections.abc import Iterable, Sequence
 from enum import Enum
 from functools import lru_cache
 
+from statloom.cubes.names import spaced
 from statloom.knowledge import facts
 
 
@@ -38,8 +39,7 @@ def words(text: str) -> str:
     >>> words("GDP_perHead (£)")
     'gdp per head £'
     """
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).casefold()
-    return " ".join(re.findall(r"[^\W_]+|[%£€$]", spaced))
+    return " ".join(re.findall(r"[^\W_]+|[%£€$]", spaced(text)))
 
 
 def mentions(patterns: Sequence[str], *texts: str) -> bool:

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from statloom.knowledge import facts
 
+_SPACED_SIGN = re.compile(r" ?([-+/,()<>]) ?")
+
 
 def encode(column: pl.Series) -> tuple[list[str | None], NDArray[np.uint32]]:
     """A column's distinct members, and the place of each cell among them."""
@@ -36,15 +38,21 @@ def plain_member(text: str) -> str:
 
 @dataclass
 class Spellings:
-    """Makes one member of "Male" and "MALE". Short codes such as mW and MW stay apart."""
+    """Makes one member of "Male" and "MALE", and of "16-24" and "16 - 24".
+
+    Short codes such as mW and MW stay apart.
+    """
 
     first: dict[str, str] = field(default_factory=dict)
     merged: dict[str, str] = field(default_factory=dict)
 
     def member(self, cell: str) -> str:
         text = plain_member(cell)
-        is_word = sum(map(str.isalpha, text)) > 3 and "/" not in text
-        chosen = self.first.setdefault(text.casefold(), text) if is_word else text
+        key = unicodedata.normalize("NFKC", text).replace("–", "-").replace(" & ", " and ")
+        if sum(map(str.isalpha, key)) + (key.isupper() or key[1:].islower()) > 3 and "/" not in key:
+            key = key.casefold().removesuffix(".")
+        key = _SPACED_SIGN.sub(r"\1", key)
+        chosen = self.first.setdefault(key, text)
         if chosen != text:
             self.merged[text] = chosen
         return chosen

@@ -26,6 +26,15 @@ def slug(text: str) -> str:
     return "-".join(words).encode()[:LONGEST_ID].decode(errors="ignore").strip("-")
 
 
+def spaced(text: str) -> str:
+    """In lower case, with a space wherever a capital starts a word.
+
+    >>> spaced("refArea"), spaced("GDPPerHead"), spaced("LSOAs")
+    ('ref area', 'gdp per head', 'lsoas')
+    """
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", text).casefold()
+
+
 def file_stem(path: PurePath | str) -> str:
     """A file's name without its format and compression suffixes.
 

@@ -1,25 +1,36 @@
 """Parquet files of observations, laid out so that one slice is cheap to read."""
 
-import os
-import re
+import zlib
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import polars as pl
+
+from statloom.files import replacing
 
 ROW_GROUP = 65_536
 
 
 def write_observations(observations: pl.LazyFrame, path: Path) -> None:
-    try:
-        observations.sink_parquet(path, row_group_size=ROW_GROUP, compression_level=1)
-    except pl.exceptions.ComputeError as error:
-        # Polars reports a full disk as a fault in the file.
-        if code := re.search(r"\(os error (\d+)\)", str(error)):
-            raise OSError(int(code[1]), os.strerror(int(code[1])), str(path.parent)) from None
-        raise
+    with replacing(path) as scratch:
+        observations.sink_parquet(scratch, row_group_size=ROW_GROUP, compression_level=1)
 
 
 def scan_observations(paths: Sequence[Path]) -> pl.LazyFrame:
     """A workspace's path may hold brackets or an equals sign, which mean nothing special."""
     return pl.scan_parquet(list(paths), glob=False, hive_partitioning=False)
+
+
+def checksum(path: Path) -> int:
+    status = path.stat()
+    return _checksum(path, (status.st_ino, status.st_mtime_ns, status.st_size))
+
+
+@lru_cache(maxsize=4096)
+def _checksum(path: Path, edition: tuple[int, ...]) -> int:
+    total = 0
+    with path.open("rb") as file:
+        while piece := file.read(2**20):
+            total = zlib.crc32(piece, total)
+    return total

@@ -19,7 +19,7 @@ from itertools import pairwise
 from math import gcd
 from typing import NamedTuple
 
-from statloom.cubes.names import is_uri, uri_tail
+from statloom.cubes.names import is_uri, spaced, uri_tail
 from statloom.cubes.period import DAY, Period, month_span, months_between
 from statloom.cubes.period_spellings import (
     FINANCIAL_YEAR_START,
@@ -112,7 +112,7 @@ def find_period(typed: str, periods: Iterable[Period]) -> Period | None:
 
 
 def _start_named_in(context: str) -> int | None:
-    words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", context).lower()))
+    words = set(re.findall(r"[a-z]+", spaced(context)))
     months = {month for word, month in facts("periods")["year_starts"].items() if word in words}
     return max(months, default=None)
 

@@ -14,6 +14,7 @@ from statloom.knowledge import facts
 YEAR = r"((?:1\d|2[01])\d\d)"
 ROMAN = ("i", "ii", "iii", "iv")
 FINANCIAL_YEAR_START = 4
+_FULL_WIDTH = {0xFF10 + digit: str(digit) for digit in range(10)}
 _LONGEST_LABEL = 200
 _FOOTNOTE = re.compile(r"(?:\s*(?:\[[^\]]*\]|\((?:[^\W\d]+|\d\d?)\)|[*†¹²³]))+$")
 _ISO_DAY = r"(\d{4}-\d\d-\d\d)(?:[t ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?(?:z|[+-]\d\d:\d\d)?"
@@ -29,7 +30,7 @@ def tidy_label(label: str) -> str:
     >>> tidy_label(" 2020 [note 3]"), tidy_label("2020.0"), tidy_label("2020-03-01 00:00:00")
     ('2020', '2020', '2020-03-01')
     """
-    text = " ".join(label.split())
+    text = " ".join(label.split()).translate(_FULL_WIDTH)
     if len(text) > _LONGEST_LABEL or is_uri(text):
         return text
     text = _FOOTNOTE.sub("", text) or text

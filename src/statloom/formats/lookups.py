@@ -11,14 +11,14 @@ from dataclasses import dataclass
 import polars as pl
 
 from statloom.cubes.area_codes import AGGREGATE, Place
-from statloom.cubes.area_names import NAMED, looks_like_code
-from statloom.cubes.geography import Geography, LookupColumn
-from statloom.cubes.kinds import words
+from statloom.cubes.area_names import looks_like_code
+from statloom.cubes.geography import Geography, LookupColumn, is_guessed
 from statloom.errors import Unsuitable
+from statloom.formats.roles import stem, words
+from statloom.values.digits import looks_like_number
 
 ROW_NUMBER = re.compile(r"(f|object ?|gml ?|row ?|global ?|_)id( \d+)?|index|ogc fid|cartodb id")
 QUANTITY = re.compile(r".*(pop|easting|northing|\b(lat|lon|long|x|y|weight|year|len|leng)\b).*")
-ROLE_SUFFIX = re.compile(r" ?(code|cd|id|name|nm|label)$")
 
 
 @dataclass(frozen=True)
@@ -67,34 +67,26 @@ def main_level(places: Mapping[str, Place]) -> str:
 
 
 def _is_row_number(header: str) -> bool:
-    return bool(ROW_NUMBER.fullmatch(words(header))) or header == "_id"
+    return bool(ROW_NUMBER.fullmatch(" ".join(words(header)))) or header == "_id"
 
 
 def _holds_codes(header: str, cells: list[str]) -> bool:
     if _is_row_number(header) or sum(map(looks_like_code, cells)) < 0.9 * len(cells):
         return False
-    if all(_is_number(cell) for cell in cells):
+    if all(looks_like_number(cell) for cell in cells):
         whole = all(cell.isdigit() for cell in cells)
-        return whole and not QUANTITY.fullmatch(words(header))
+        return whole and not QUANTITY.fullmatch(" ".join(words(header)))
     return True
 
 
 def _holds_names(cells: list[str]) -> bool:
-    return sum(_is_number(cell) or looks_like_code(cell) for cell in cells) < len(cells) / 2
-
-
-def _is_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?", cell))
-
-
-def _stem(header: str) -> str:
-    return ROLE_SUFFIX.sub("", words(header))
+    return sum(looks_like_number(cell) or looks_like_code(cell) for cell in cells) < len(cells) / 2
 
 
 def _name_column(table: pl.DataFrame, code: str, texts: list[str]) -> str | None:
     """The column with the same stem, else the one that changes just when the code does."""
     same_stem = [
-        text for text in texts if _stem(text) in (_stem(code), _stem(code).rstrip("0123456789 "))
+        text for text in texts if stem(text) in (stem(code), stem(code).rstrip("0123456789 "))
     ]
     n_codes = table[code].n_unique()
     in_step = (
@@ -113,9 +105,9 @@ def _level(table: pl.DataFrame, header: str, names: str | None, taken: set[str])
         places[cell].key if cell and places[cell].level != AGGREGATE else None for cell in cells
     ]
     level = main_level(places)
-    if level == NAMED or level in taken or level.startswith("areas coded"):
-        level = f"{_stem(header) or header} areas"
+    if is_guessed(level) or level in taken:
+        level = f"{stem(header) or header} areas"
     elif re.fullmatch(r"\w\d\d areas", level):
-        level = f"{_stem(header).upper().replace(' ', '')} areas"
+        level = f"{stem(header).upper().replace(' ', '')} areas"
     pairs = zip(keys, table[names], strict=True) if names else ()
     return LookupColumn(level, keys, {key: name for key, name in pairs if key and name})

@@ -8,9 +8,11 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from statloom.cubes.names import spaced
 from statloom.knowledge import facts
 
 _BRACKETS = re.compile(r"\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\]")
+_GLUED_ON = re.compile(r"(?<=..)(?:code|name|label|cd|nm)$")
 _LONGEST_HEADER = 500
 
 
@@ -23,8 +25,7 @@ def words(header: str) -> tuple[str, ...]:
     """
     text = _BRACKETS.sub(" ", header[:_LONGEST_HEADER])
     text = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", text)
-    return tuple(re.findall(r"[^\W\d_]+|\d+", spaced.casefold()))
+    return tuple(re.findall(r"[^\W\d_]+|\d+", spaced(text)))
 
 
 def is_named(header: str, role: str, listed: str = "names") -> bool:
@@ -37,9 +38,14 @@ def has_word(header: str, role: str, listed: str = "words") -> bool:
 
 
 def stem(header: str) -> str:
-    """What "Country Code" and "Country Name" have in common."""
+    """What "Country Code" and "Country Name" have in common.
+
+    >>> stem("Country Code"), stem("countryname"), stem("LAD21CD"), stem("postcode")
+    ('country', 'country', 'lad 21', 'postcode')
+    """
     area = facts("roles")["area"]
-    return " ".join(w for w in words(header) if w not in area["code_words"] + area["name_words"])
+    kept = [w for w in words(header) if w not in area["code_words"] + area["name_words"]]
+    return " ".join(w if w in area["words"] else _GLUED_ON.sub("", w) for w in kept)
 
 
 def is_code_name(header: str) -> bool:
@@ -60,6 +66,12 @@ def is_measure_name(header: str) -> bool:
 
 def is_unit_name(header: str) -> bool:
     return is_named(header, "unit") or is_named(stem(header), "unit")
+
+
+def is_unit(text: str) -> bool:
+    """Whether a cell says no more than a unit, as "£ million" does."""
+    text = text.strip("()[] ")
+    return len(text.split()) <= 3 and bool(re.match(facts("roles")["unit"]["pattern"], text))
 
 
 def stated_unit(text: str) -> str | None:
@@ -85,8 +97,7 @@ def stated_unit(text: str) -> str | None:
 def _names_role(header: str, role: str) -> bool:
     if is_named(header, role) or is_named(stem(header), role):
         return True
-    # "DATAZONE" and "countrycode" have no capitals to show where their words end.
-    run_together = re.sub(r"(code|name|id|cd|nm)$", "", "".join(words(header)))
+    run_together = stem(header).replace(" ", "").removesuffix("id")
     known = has_word(header, role) or run_together in facts("roles")[role]["words"]
     return known and not has_word(header, role, "not_with")
 

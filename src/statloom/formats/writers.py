@@ -1,7 +1,9 @@
 """Write a frame whole or not at all, so that its text never becomes a formula."""
 
 import gzip
+import io
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
@@ -11,6 +13,7 @@ from statloom.files import replacing
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".parquet", ".xlsx")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
+_ROWS_AT_A_TIME = 250_000
 _FORMULA = r"^\s*[-=+@]"
 # Signed numbers with their units, and dashes alone, calculate nothing.
 _HARMLESS = (
@@ -27,15 +30,22 @@ def check_writable(path: str | Path) -> str:
     raise BadOption(f"Cannot tell how to write {path}. End its name in {', '.join(SUFFIXES)}.")
 
 
-def write_frame(frame: pl.DataFrame, path: str | Path) -> None:
+def write_frame(frame: pl.DataFrame | pl.LazyFrame, path: str | Path) -> None:
+    """A lazy frame is written in pieces, so it need not fit in memory."""
     suffix = check_writable(path)
     with replacing(Path(path)) as scratch:
         if suffix == ".parquet":
-            frame.write_parquet(scratch)
+            frame.lazy().sink_parquet(scratch)
         elif suffix == ".xlsx":
-            _write_workbook(pl.DataFrame([as_flat(column) for column in frame]), scratch)
+            rows = frame.lazy().head(_SHEET_ROWS + 1).collect()
+            scratch.write_bytes(_workbook(pl.DataFrame([as_flat(column) for column in rows])))
         else:
-            _write_text(frame, scratch, suffix)
+            with scratch.open("wb") as file:
+                if suffix.endswith(".gz"):
+                    with gzip.GzipFile("", "wb", 4, file, mtime=0) as packed:
+                        packed.writelines(_text(frame, suffix))
+                else:
+                    file.writelines(_text(frame, suffix))
 
 
 def as_flat(column: pl.Series) -> pl.Series:
@@ -59,20 +69,24 @@ def _guarded(cells: pl.Series) -> pl.Series:
     return ("'" + cells).zip_with(risky, cells).rename(cells.name)
 
 
-def _write_text(frame: pl.DataFrame, path: Path, suffix: str) -> None:
+def _text(frame: pl.DataFrame | pl.LazyFrame, suffix: str) -> Iterator[bytes]:
     separator = "\t" if suffix.startswith(".tsv") else ","
-    names = _guarded(pl.Series(frame.columns, dtype=pl.String))
-    safe = pl.DataFrame([_guarded(as_flat(c)).rename(n) for c, n in zip(frame, names, strict=True)])
-    zoned = any(getattr(dtype, "time_zone", None) for dtype in safe.dtypes)
+    schema = frame.collect_schema()
+    names = _guarded(pl.Series(schema.names(), dtype=pl.String))
+    yield pl.DataFrame(schema=names.to_list()).write_csv(separator=separator).encode()
+    zoned = any(getattr(dtype, "time_zone", None) for dtype in schema.dtypes())
     times = None if zoned else "%Y-%m-%d %H:%M:%S%.f"
-    if suffix.endswith(".gz"):
-        text = safe.write_csv(separator=separator, datetime_format=times)
-        path.write_bytes(gzip.compress(text.encode(), compresslevel=4, mtime=0))
+    if isinstance(frame, pl.DataFrame):
+        pieces = frame.iter_slices(_ROWS_AT_A_TIME)
     else:
-        safe.write_csv(path, separator=separator, datetime_format=times)
+        pieces = frame.collect_batches(chunk_size=_ROWS_AT_A_TIME)
+    for piece in pieces:
+        safe, text = pl.DataFrame([_guarded(as_flat(column)) for column in piece]), io.BytesIO()
+        safe.write_csv(text, include_header=False, separator=separator, datetime_format=times)
+        yield text.getvalue()
 
 
-def _write_workbook(frame: pl.DataFrame, path: Path) -> None:
+def _workbook(frame: pl.DataFrame) -> bytes:
     import xlsxwriter
 
     longest = [c.str.len_chars().max() or 0 for c in frame if c.dtype == pl.String]
@@ -86,7 +100,8 @@ def _write_workbook(frame: pl.DataFrame, path: Path) -> None:
             f"{_CELL_CHARACTERS:,} characters in a cell. Write CSV or Parquet instead."
         )
     settings = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
-    with xlsxwriter.Workbook(path, settings) as book:
+    packed = io.BytesIO()
+    with xlsxwriter.Workbook(packed, settings) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
         bold = book.add_format({"bold": True})
@@ -105,6 +120,7 @@ def _write_workbook(frame: pl.DataFrame, path: Path) -> None:
             for place, cell in enumerate(row):
                 if cell is not None:
                     writers[place](number, place, cell, styles[place])
+    return packed.getvalue()
 
 
 def _numbers_as_numbers(column: pl.Series) -> pl.Series:

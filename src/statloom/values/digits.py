@@ -4,6 +4,8 @@
 cannot.
 """
 
+import re
+
 import polars as pl
 
 from statloom.errors import Ambiguous
@@ -21,6 +23,14 @@ def _written_with(mark: str, separator: str) -> str:
 
 _FITS = {"point": _written_with(".", ","), "comma": _written_with(",", ".")}
 _TWO_WAYS = r"^[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_ROUGHLY = r"[-+−(]?[€£$]? ?\d[\d.,' \xa0\u202f]*([eE][-+]?\d+)? ?[%€)]?|-?[.,]\d+"
+_NUMBER = re.compile(_ROUGHLY)
+_FLAGGED = re.compile(rf"(?:{_ROUGHLY})(?: ?(?:[a-z]{{1,2}}|[A-Z]|[*†‡¹²³⁴-⁹]+|[\[(].{{1,24}}))?")
+
+
+def looks_like_number(cell: str, *, flagged: bool = False) -> bool:
+    """A quick look at one cell, for telling a table's values from its headers and labels."""
+    return (_FLAGGED if flagged else _NUMBER).fullmatch(cell) is not None
 
 
 def decimal_shown(digits: pl.Series) -> str | None:

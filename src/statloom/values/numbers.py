@@ -15,12 +15,13 @@ from statloom.values.digits import DIGITS, SIGN, decimal_shown, settle_decimal, 
 from statloom.values.missing import marks_missing
 from statloom.values.notation import UNSTATED, Notation
 
-_FLAG = r"[a-z]{1,4}|[A-Z]|\[[^\]]{1,20}\]|\([A-Za-z, ]{1,8}\)|[*†‡]{1,3}"
+_FLAG = r"[a-z]{1,4}|[A-Z]|\[[^\]]{1,20}\]|\((?:[A-Za-z, ]{1,8}|[0-9]{1,2})\)|[*†‡⁰¹²³⁴-⁹]{1,3}"
 _PUBLISHED = (
     rf"^(?<open>\()?(?<sign>{SIGN})? ?(?<before>\p{{Sc}})? ?(?<inner>{SIGN})?(?<digits>{DIGITS})"
     rf"[.]? ?(?<after>[%‰\p{{Sc}}])?(?<close>\))? ?(?<flag>{_FLAG})?$"
 )
-_WITHHELD = rf"^(?:(?::|\.\.) ?({_FLAG})|(\[[a-zA-Z ]{{1,12}}\])|([<>≤≥]=? ?{DIGITS} ?%?))$"
+_BOUND = rf"[<>≤≥]=? ?{DIGITS} ?%?|[0-9]{{1,3}}(?:,[0-9]{{3}})+[-+]"
+_WITHHELD = rf"^(?:(?::|\.\.) ?({_FLAG})|(\[[a-zA-Z ]{{1,12}}\]|\([A-Z]{{1,2}}\))|({_BOUND}))$"
 _SAMPLE = 2000
 
 

@@ -22,7 +22,7 @@ from statloom.cubes.cube import Cube
 from statloom.cubes.names import slug
 from statloom.cubes.period import Period
 from statloom.errors import BadOption, Conflict, NotFound, Unreadable, choices_hint
-from statloom.files import read_versioned, replacing, to_json, write_atomically
+from statloom.files import read_versioned, to_json, write_atomically
 from statloom.workspace.records import CubeRecord, Origin
 
 if TYPE_CHECKING:
@@ -131,7 +131,7 @@ class Workspace:
         """The cube with this id, or the edition that this record describes."""
         import polars as pl
 
-        from statloom.cubes.parquet import scan_observations
+        from statloom.cubes.parquet import checksum, scan_observations
 
         record = self.record(cube) if isinstance(cube, str) else cube
         path = self.derived(record, "observations.parquet")
@@ -139,11 +139,15 @@ class Workspace:
             details = read_versioned(self.derived(record, "details.json"), FORMAT_VERSION)
             observations = scan_observations([path])
             observations.collect_schema()
+            # Damage within a page would show only later, or as wrong values.
+            intact = "crc32" not in details or details["crc32"] == checksum(path)
         except (NotFound, Unreadable, FileNotFoundError, pl.exceptions.PolarsError):
+            intact = False
+        if not intact:
             raise Unreadable(
                 f"The stored observations of {record.id} are missing or damaged. Add the cube "
                 "again with --replace."
-            ) from None
+            )
         periods = {
             label: Period(date.fromisoformat(start), date.fromisoformat(end), label)
             for label, (start, end) in details["periods"].items()
@@ -166,7 +170,7 @@ class Workspace:
 
     def put(self, cube: Cube, origin: Origin, record: CubeRecord | None = None) -> CubeRecord:
         """Store the cube in place of any with its id. `record` saves describing it again."""
-        from statloom.cubes.parquet import write_observations
+        from statloom.cubes.parquet import checksum, write_observations
 
         if not cube.id or cube.id != slug(cube.id):
             raise BadOption(f"{cube.id!r} cannot be an id. Use letters, digits and hyphens.")
@@ -176,8 +180,9 @@ class Workspace:
         with self.lock():
             try:
                 if not self._is_intact(record):
-                    with replacing(self.derived(record, "observations.parquet")) as scratch:
-                        write_observations(cube.observations, scratch)
+                    path = self.derived(record, "observations.parquet")
+                    write_observations(cube.observations, path)
+                    details["crc32"] = checksum(path)
                     write_atomically(self.derived(record, "details.json"), json.dumps(details))
             except BaseException:
                 if self._current_content(cube.id) != self.derived(record, ""):

@@ -2,7 +2,7 @@ import pytest
 
 import statloom
 from statloom.errors import BadOption, Unreadable
-from statloom.formats.tables import read_table
+from statloom.formats.tables import decode, read_table
 
 PLACES = {
     "cp1250": ["Województwo", "Łódzkie", "Śląskie", "Małopolskie", "Świętokrzyskie"],
@@ -42,6 +42,13 @@ def test_an_accent_that_comes_late_is_kept(tmp_path, encoding):
 
     assert table.frame["town"][-1] == "Zürich"
     assert len(table.notes) == (encoding == "cp1252")
+
+
+@pytest.mark.parametrize("cell", ["£930", "Value (£000)", "km²", "Corrèze", "Bragança", "µg/m³"])
+def test_one_western_sign_among_english_names_is_kept(cell):
+    text = f"Area,Year,{cell}\r\nCumbria,2019,1.5\r\nOregon,2020,22.1\r\nPowys,2021,3.0\r\n"
+
+    assert decode(text.encode("cp1252")).text == text
 
 
 def test_the_option_outranks_the_guess(tmp_path):

@@ -11,13 +11,13 @@ from statloom.cubes import ordering
 from statloom.errors import Ambiguous, BadOption, NotFound
 from statloom.formats.dispatch import read_frame, read_path
 from statloom.formats.source import ReadOptions
-from statloom.formats.tabular import reading
+from statloom.formats.tabular import large
 
 
 @pytest.fixture
 def read(tmp_path):
-    def cubes(text, name="table.csv", **options):
-        (tmp_path / name).write_text(text.replace("|", "\n"), encoding="utf-8")
+    def cubes(text, name="table.csv", saved_in="utf-8", **options):
+        (tmp_path / name).write_text(text.replace("|", "\n"), encoding=saved_in)
         found = list(read_path(tmp_path / name, ReadOptions(scratch=tmp_path, **options)))
         return found[0] if len(found) == 1 else found
 
@@ -57,6 +57,19 @@ LAYOUTS = {
     "Eurostat's newer header, and the flag bu": (
         "freq,unit,geo\\TIME_PERIOD\t2020 \t2021 |A,PC,AT\t1.5 bu\t: c|A,PC,BE\t: \t0 ",
         {"AT 2020 A PC 1.5 bu", "AT 2021 A PC c", "BE 2021 A PC 0"},
+    ),
+    "Eurostat's columns in another order, and a remark": (
+        "2021\t2020\tunit,geo\\time\tRemarks|1\t2 b\tPC,AT\tchecked|3\t:\tPC,BE\t",
+        {"AT 2021 PC 1", "AT 2020 PC 2 b", "BE 2021 PC 3"},
+    ),
+    "a slice with its columns reversed": (
+        "Measure (cell values):,Ratio,,|,,,|http://a.b/id/year/2021,http://a.b/id/year/2020,,|"
+        "2021,2020,Zone,http://a.b/dimension#refArea|1,2,Fife,http://a.b/S12000047",
+        {"S12000047 2021 1", "S12000047 2020 2"},
+    ),
+    "a space after each comma": (
+        "area, sex, value|A, http://a.b/sex/male, 1|A, http://a.b/sex/female, 2",
+        {"A male 1", "A female 2"},
     ),
     "SDMX-CSV with names in its cells": (
         "DATAFLOW,REF_AREA: Area,TIME_PERIOD: Time,OBS_VALUE,UNIT_MULT: Scale,OBS_STATUS: Status"
@@ -127,6 +140,77 @@ LAYOUTS = {
     "a group with a name and no code": (
         "Entity,Code,Year,n|Chad,TCD,2000,1|Peru,PER,2000,2|Africa,,2000,3",
         {"TCD 2000 n 1", "PER 2000 n 2", "Africa 2000 n 3"},
+    ),
+    "a header over three rows, with the year on top": (
+        "Code,2019,,,,2020|,Male,,Female,,Male|,n,Rate,n,Rate,n|S12000033,1,2,3,4,5|S12000034,,,,,6",
+        {f"S12000033 2019 {m}" for m in ("Male n 1", "Male Rate 2", "Female n 3", "Female Rate 4")}
+        | {"S12000033 2020 Male n 5", "S12000034 2020 Male n 6"},
+    ),
+    "groups of unlike sizes": (
+        ",Jobs,,,Claims|Council,Level,Rate,CI,Level|Fife,1,2,3,4",
+        {"Fife Jobs Level 1", "Fife Jobs Rate 2", "Fife Jobs CI 3", "Fife Claims Level 4"},
+    ),
+    "a last column that is in no group": (
+        ",Men,,Women,,|Council,Old,Young,Old,Young,Total|Fife,1,2,3,4,10",
+        {"Fife Men Old 1", "Fife Men Young 2", "Fife Women Old 3", "Fife Women Young 4"}
+        | {"Fife Total 10"},
+    ),
+    "years over their quarters": (
+        ",2019,,2020|Council,Q3,Q4,Q1|Fife,1,2,3",
+        {"Fife 2019 Q3 1", "Fife 2019 Q4 2", "Fife 2020 Q1 3"},
+    ),
+    "countries over measures": (
+        ",France,,Spain,|Year,Jobs,Homes,Jobs,Homes|2019,1,2,3,4",
+        {"France 2019 Jobs 1", "France 2019 Homes 2", "Spain 2019 Jobs 3", "Spain 2019 Homes 4"},
+    ),
+    "a row of units": (
+        "Council,Jobs,Share|,Thousands,%|Fife,1,2",
+        {"Fife Jobs (Thousands) Thousands 1", "Fife Share (%) % 2"},
+    ),
+    "a unit above the header": (
+        "Output,,|,,£ million|Council,2019,2020|Fife,1,",
+        {"Fife 2019 £ million 1"},
+    ),
+    "a row of codes and a row of their meanings": (
+        "GEO_ID,B1_001E,B1_001M|Geography,Median income,Its margin|"
+        '0500000US01001,62,4|0500000US01003,"250,000+",(X)',
+        {"0500000US01001 Median income 62", "0500000US01001 Its margin 4"}
+        | {"0500000US01003 Median income 250,000+", "0500000US01003 Its margin X"},
+    ),
+    "a first row of values that look like years is data": (
+        "Council,Births,Deaths|Fife,1987,2003|Angus,901,950",
+        {"Fife Births 1987", "Fife Deaths 2003", "Angus Births 901", "Angus Deaths 950"},
+    ),
+    "Destatis": (
+        "Bevölkerung: Kreise;;;|;;31.12.2020;31.12.2021|01001;Flensburg;4;5|01002;Kiel;6;.|____",
+        {"01001 2020-12-31 4", "01001 2021-12-31 5", "01002 2020-12-31 6"},
+    ),
+    "Eurostat's data browser": (
+        "Data extracted on 12/03/2024 from [ESTAT]|Sex,Males|Unit of measure,Percentage||"
+        "TIME,2020,,2021,|GEO (Labels),,,,|Belgium,1.5,,2,p|France,:,c,3,||Special value|"
+        ":,not available|Available flags:|p,provisional",
+        {f"{a} Males Percentage {v}" for a, v in [("Belgium 2020", 1.5), ("Belgium 2021", "2 p")]}
+        | {"France 2020 Males Percentage c", "France 2021 Males Percentage 3"},
+    ),
+    "an ONS time series": (
+        "Title,Jobless|CDID,MGSX|Unit,%|Release date,13-02-2024|PreUnit,|2020,4.5|2020 Q1,4",
+        {"2020 Jobless (%) % 4.5", "2020 Q1 Jobless (%) % 4"},
+    ),
+    "footnote marks on areas, periods and values": (
+        "Council,2018,2019 1|Fife*,1,2¹|Angus 2,3,4 (2)|Moray¹,5,||Notes|1 New|2 Revised",
+        {"Fife 2018 1", "Fife 2019 2 ¹", "Angus 2018 3", "Angus 2019 4 2", "Moray 2018 5"},
+    ),
+    "names indented by level": (
+        "Code,Name,,n|E92000001,England,,3|E06000001,,Hartlepool,1|E06000002,,Redcar,2",
+        {"E92000001 n 3", "E06000001 n 1", "E06000002 n 2"},
+    ),
+    "one area and one age in several spellings": (
+        "area,year,age,value|Fife,2019,16-24,1|Fife,2020,16-24,2|FIFE,2021,16 \u2013 24,3",
+        {"Fife 2019 16-24 1", "Fife 2020 16-24 2", "Fife 2021 16-24 3"},
+    ),
+    "countries that an agency has numbered": (
+        "Area Code,Area,Value|2,Afghanistan,1|3,Albania,2",
+        {"Afghanistan 1", "Albania 2"},
     ),
     "no area and no period": (
         "fuel,tonnes|Coal,1|Gas,2",
@@ -240,8 +324,20 @@ def test_a_workbooks_cover_gives_its_licence_and_no_cube(tmp_path):
     assert cube.metadata.licence == "Open Government Licence v3.0"
 
 
-@pytest.mark.parametrize("ending", ["", "|,,,,|Source: An Office,,,,"])
-def test_a_streamed_file_gives_what_it_would_in_memory(read, monkeypatch, ending):
+@pytest.mark.parametrize(
+    ("opening", "ending", "encoding"),
+    [
+        ("", "", "utf-8"),
+        ("", "|,,,,|Source: An Office,,,,", "utf-8"),
+        ("", "|zone,year,sex,council,value|Z1,2010,Male,Fife,1", "utf-8"),
+        ('"Births|by zone"||', "", "utf-8-sig"),
+        ("", "|Z1,2010,Männer,Fife,1", "cp1252"),
+        ("Births|", "", "utf-16"),
+    ],
+)
+def test_a_streamed_file_gives_what_it_would_in_memory(
+    read, monkeypatch, opening, ending, encoding
+):
     # Its first rows hold one sex and one year, and its last row contradicts its first.
     rows = [
         f"Z{zone},{year},{sex},{'Fife' if zone % 2 else 'Angus'},{zone + year}.5"
@@ -249,16 +345,18 @@ def test_a_streamed_file_gives_what_it_would_in_memory(read, monkeypatch, ending
         for year in range(2000, 2010)
         for zone in range(20)
     ]
-    text = "|".join(["zone,year,sex,council,value", *rows, "Z0,2000,Male,Angus,1"]) + ending
-    whole = read(text)
-    monkeypatch.setattr(reading, "SCANNED_BYTES", 0)
-    monkeypatch.setattr(reading, "STREAMED_BYTES", 0)
-    monkeypatch.setattr(reading, "SAMPLED_ROWS", 10)
+    lines = ["zone,year,sex,council,value", *rows, "Z0,2000,Male,Angus,1"]
+    text = opening + "|".join(lines) + ending
+    whole = read(text, saved_in=encoding)
+    monkeypatch.delattr("statloom.formats.tabular.reading.read_grids")
+    monkeypatch.setattr(large, "SCANNED_BYTES", 0)
+    monkeypatch.setattr(large, "STREAMED_BYTES", 0)
+    monkeypatch.setattr(large, "SAMPLED_ROWS", 10)
     monkeypatch.setattr("statloom.formats.tabular.plan.CELLS_AT_A_TIME", 70)
     monkeypatch.setattr(ordering, "ROWS_IN_MEMORY", 100)
-    streamed = read(text)
+    streamed = read(text, saved_in=encoding)
 
-    assert streamed.dimensions == ("sex",)
+    assert (streamed.dimensions, streamed.metadata.title) == (("sex",), whole.metadata.title)
     assert cells(streamed) == cells(whole)
     assert "Z0 2000 Male conflict" in cells(streamed)
 
@@ -267,8 +365,8 @@ def test_streamed_sdmx_gives_what_it_would_in_memory(read, monkeypatch):
     rows = [f"X:F(1.0),{sex},NR,A{n},2020,{n},e" for sex in "FM" for n in range(30)]
     text = "|".join(["DATAFLOW,sex,unit,geo,TIME_PERIOD,OBS_VALUE,OBS_FLAG", *rows])
     whole = read(text)
-    monkeypatch.setattr(reading, "SCANNED_BYTES", 0)
-    monkeypatch.setattr(reading, "STREAMED_BYTES", 0)
+    monkeypatch.setattr(large, "SCANNED_BYTES", 0)
+    monkeypatch.setattr(large, "STREAMED_BYTES", 0)
     monkeypatch.setattr("statloom.formats.tabular.sdmx_csv._ROWS_AT_A_TIME", 25)
     streamed = read(text)
 

@@ -1,5 +1,6 @@
 """A file's bytes, within the stated limits."""
 
+import errno
 import gzip
 import zlib
 from collections.abc import Iterator
@@ -49,6 +50,8 @@ def opened(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise Unreadable(f"{path} is damaged or cut short ({error}). Fetch it again.") from None
     except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):  # from writing a copy of it
+            raise
         raise Unreadable(f"{path} cannot be opened: {error.strerror}.") from None
 
 

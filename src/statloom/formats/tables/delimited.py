@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -30,8 +30,12 @@ class Split(NamedTuple):
     widths: pl.Series | None
 
 
+def rows_of(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
 def _rows(text: str, separator: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    return rows_of(io.StringIO(text, newline=""), separator)
 
 
 def head_rows(text: str, separator: str) -> list[list[str]]:
@@ -98,6 +102,8 @@ def split_cells(text: str, name: str) -> Split:
     cells = _split_quickly(text, separator, width)
     if cells is None:
         return _split_forgivingly(text, separator, name)
+    if width > 1 and f"{separator} " in text[:_HEAD_CHARACTERS] and _follow_spaces(cells):
+        cells = cells.select(pl.all().str.strip_chars_start(" ").replace("", None))
     widths = _widths(text, separator).head(cells.height) if cells[:, -1].has_nulls() else None
     return Split(cells, separator, widths)
 
@@ -123,6 +129,11 @@ def _split_quickly(text: str, separator: str, width: int) -> pl.DataFrame | None
     except pl.exceptions.PolarsError:
         return None
     return cells
+
+
+def _follow_spaces(cells: pl.DataFrame) -> bool:
+    """Whether the file was typed with a space after each separator."""
+    return bool(cells[:_HEAD_ROWS, -1].drop_nulls().str.starts_with(" ").all())
 
 
 def _widths(text: str, separator: str) -> pl.Series:

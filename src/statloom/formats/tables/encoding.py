@@ -5,17 +5,21 @@
 """
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from statloom.errors import BadOption, Unreadable
 
 # What Excel writes around the world. Each further encoding is one more wrong guess to make:
-# Big5 is left out because it took one English file in eight for Chinese.
+# Big5, Thai and Mac Roman are left out because they took English files for their own.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
-    *("cp874", "cp932", "cp949", "gb18030", "mac-roman"),
+    *("cp932", "cp949", "gb18030"),
 )
+# chardet takes no prior, and one £ among numbers is no evidence against Polish.
+_PRIOR: dict[str | None, float] = {"cp1252": 1.7}
 
 
 class Decoded(NamedTuple):
@@ -27,32 +31,39 @@ class Decoded(NamedTuple):
 def decode(data: bytes, name: object = "The file", encoding: str | None = None) -> Decoded:
     """The text in the user's encoding, or else in the likeliest."""
     chosen = encoding or likely_encoding(data)
-    try:
+    with decoding(name, chosen):
         text = data.decode(chosen)
-    except LookupError:
-        raise BadOption(f"--encoding cannot be {chosen!r}. Give a name such as cp1252.") from None
-    except UnicodeError:
-        raise not_in_encoding(name, chosen) from None
     return Decoded(text, chosen, () if encoding else guess_notes(name, chosen, text))
 
 
 def likely_encoding(data: bytes) -> str:
     import chardet
 
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-    return found["encoding"] or "utf-8"
-
-
-def not_in_encoding(name: object, encoding: str) -> Unreadable:
-    return Unreadable(
-        f"{name} is not text in {encoding}: it is binary, cut short, or in another encoding. "
-        "Name that with --encoding, or save it as CSV in UTF-8."
+    guesses = chardet.detect_all(
+        data, True, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False
     )
+    best = max(guesses, key=lambda guess: guess["confidence"] * _PRIOR.get(guess["encoding"], 1))
+    return best["encoding"] or "utf-8"
+
+
+@contextmanager
+def decoding(name: object, encoding: str) -> Iterator[None]:
+    try:
+        yield
+    except LookupError:
+        raise BadOption(f"--encoding cannot be {encoding!r}. Give a name such as cp1252.") from None
+    except UnicodeError:
+        raise Unreadable(
+            f"{name} is not text in {encoding}: it is binary, cut short, or in another encoding. "
+            "Name that with --encoding, or save it as CSV in UTF-8."
+        ) from None
 
 
 def guess_notes(name: object, encoding: str, text: str) -> tuple[str, ...]:
     """A note with a word by which the user can tell a wrong guess."""
-    if encoding.lower().startswith("utf") or not (letter := re.search(r"[^\x00-\x7f]", text)):
+    if encoding.lower().startswith(("utf", "ascii")) or not (
+        letter := re.search(r"[^\x00-\x7f]", text)
+    ):
         return ()
     around = re.findall(r"[^\t\r\n,;|\"]+", text[max(letter.start() - 20, 0) : letter.end() + 20])
     example = next(cell for cell in around if not cell.isascii()).strip()

@@ -4,14 +4,15 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from statloom.values.digits import looks_like_number
 from statloom.values.units import is_unit
 
 Row = Sequence[str]
 
-_NUMBER = re.compile(r"[-+−(]?[€£$]? ?\d[\d.,' \xa0\u202f]*([eE][-+]?\d+)? ?[%€)]?|-?[.,]\d+")
 _NOTE = re.compile(
     r"(?i)(data )?(sources?|(foot)?notes?|quelle|fuente|anmerkung\w*|stand)\b ?\d*\s*[:.]"
-    r"|(notes?|footnotes?)$|©|copyright\b|# |\*+ ?\w+ \w|\[(note )?\w{1,2}\] \w|\(\w\) \w+ \w"
+    r"|(notes?|footnote\w*|_{3,})$|©|copyright\b"
+    r"|# |\*+ ?\w+ \w|\[(note )?\w{1,2}\] \w|\(\w\) \w+ \w"
     r"|(generated|exported|downloaded|extracted|printed|created|last updated?)\b.*\d"
     r"|end of (report|data|file|table)|\(?\d+ (rows?|records?)\b"
 )
@@ -22,13 +23,9 @@ def _filled(row: Row) -> int:
     return sum(map(bool, row))
 
 
-def _is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None
-
-
 def _numeric_columns(body: Sequence[Row]) -> list[int]:
     columns = ([cell for cell in column if cell] for column in zip(*body[-30:], strict=True))
-    return [n for n, cells in enumerate(columns) if sum(map(_is_number, cells)) > 0.7 * len(cells)]
+    return [n for n, c in enumerate(columns) if sum(map(looks_like_number, c)) > 0.7 * len(c)]
 
 
 def find_header(rows: Sequence[Row]) -> int:
@@ -65,11 +62,11 @@ def _heads_better(rows: Sequence[Row], upper: int, lower: int, numeric: list[int
     names = [cell for cell in row if cell]
     if not any(map(any, body)) or len(set(names)) < len(names):
         return False
-    words = [n for n, cell in enumerate(row) if cell and not _is_number(cell)]
+    words = [n for n, cell in enumerate(row) if cell and not looks_like_number(cell)]
     if any(row[n] == other[n] for other in body for n in words):
         return False
     over_numbers = [row[n] for n in numeric]
-    if not all(over_numbers) or (any(map(_is_number, names)) and not _are_labels(names)):
+    if not all(over_numbers) or (any(map(looks_like_number, names)) and not _are_labels(names)):
         return False
     gap = not any(rows[lower - 1])
     narrower = _filled(above[1:]) < _filled(row[1:])
@@ -79,7 +76,7 @@ def _heads_better(rows: Sequence[Row], upper: int, lower: int, numeric: list[int
 
 def _are_labels(cells: Row) -> bool:
     """Whether the numbers in a row are years or a count, as in a header."""
-    numbers = [cell for cell in cells if _is_number(cell)]
+    numbers = [cell for cell in cells if looks_like_number(cell)]
     if not all(cell.isdecimal() for cell in numbers):
         return False
     steps = {int(b) - int(a) for a, b in pairwise(numbers)}
@@ -90,7 +87,7 @@ def _are_labels(cells: Row) -> bool:
 def is_data(row: Row, body: Sequence[Row]) -> bool:
     """Whether the first row is one more row of data, so that the table has no header."""
     numeric = _numeric_columns(body) if body else []
-    if not numeric or not all(_is_number(row[n]) for n in numeric):
+    if not numeric or not all(looks_like_number(row[n]) for n in numeric):
         return False
     words = [n for n, cell in enumerate(row) if cell and n not in numeric]
     if any(row[n] == other[n] for other in body for n in words):
@@ -102,7 +99,7 @@ def are_units(row: Row, body: Sequence[Row]) -> bool:
     """Whether the row under the header only says what the columns are measured in."""
     numeric = _numeric_columns(body) if body else []
     stated = [n for n, cell in enumerate(row) if cell and cell not in ("-", "–")]
-    if not numeric or any(_is_number(row[n]) for n in stated):
+    if not numeric or any(looks_like_number(row[n]) for n in stated):
         return False
     if not stated:
         return any(row) and not all(row)  # dashes alone, where no column has a unit
@@ -114,11 +111,24 @@ def count_footnotes(rows: Sequence[Row], body: Sequence[Row]) -> int:
     """How many of a sheet's last rows are notes, given those rows and some of its data."""
     width = max((_filled(row) for row in body if not _NOTE.match(row[0])), default=0)
     most = 1 if width <= 3 else min(3, width // 2)
-    start = len(rows)
-    while start and (_filled(rows[start - 1]) <= most or _NOTE.match(rows[start - 1][0])):
-        start -= 1
-    data = [row for row in body if _filled(row) > most and not _NOTE.match(row[0])] or body
+    data = [row for row in body if _filled(row) > max(most, 2) and not _NOTE.match(row[0])]
+    data = (
+        data or [row for row in body if _filled(row) > most and not _NOTE.match(row[0])] or [*body]
+    )
     numeric = _numeric_columns(data) if data else []
+
+    def explains(row: Row) -> bool:
+        """A symbol or a number, and what it means."""
+        words = _filled(row) == 2 == _filled(row[:2]) and not looks_like_number(
+            row[1], flagged=True
+        )
+        return words and len(row[0]) <= 3 and width > 2 and bool(numeric)
+
+    start = len(rows)
+    while start and (
+        _filled(row := rows[start - 1]) <= most or _NOTE.match(row[0]) or explains(row)
+    ):
+        start -= 1
     longest = max((len(row[0].split()) for row in data), default=0)
     for n in range(start, len(rows)):
         if not (first := next((cell for cell in rows[n] if cell), "")):
@@ -127,7 +137,7 @@ def count_footnotes(rows: Sequence[Row], body: Sequence[Row]) -> int:
         if _filled(rows[n]) > most:
             # Only a note with separators in it fills several cells, and it shows that it is one.
             shown = after_gap or ":" in first or first[0] in "#©"
-            if not shown or (not after_gap and any(_is_number(rows[n][c]) for c in numeric)):
+            if not shown or (not after_gap and any(looks_like_number(rows[n][c]) for c in numeric)):
                 continue
             if _filled(rows[n]) > _MOST_NOTE_CELLS:
                 continue
@@ -135,6 +145,7 @@ def count_footnotes(rows: Sequence[Row], body: Sequence[Row]) -> int:
         prose = len(words) > longest + 2 and sum(map(str.islower, words)) > len(words) / 2
         sentence = prose or (after_gap and len(words) > longest)
         alone = width > 1 and first == rows[n][0] and _filled(rows[n]) <= most
-        if _NOTE.match(first) or (alone and sentence):
+        legend = after_gap and _filled(rows[n]) == 1 and any(map(explains, rows[n + 1 : n + 2]))
+        if _NOTE.match(first) or (alone and sentence) or legend:
             return len(rows) - n
     return 0

@@ -1,13 +1,13 @@
 """A table as it was read, and the rule by which columns are added to it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from unicodedata import normalize
 
 import polars as pl
 
-from statloom.errors import NotFound, choices_hint
+from statloom.errors import NotFound, choices_hint, listing
 from statloom.values.notation import UNSTATED, Notation
 
 
@@ -34,6 +34,14 @@ class Table:
         """The column of that name, whatever its case and spacing."""
         alike = self._loose_names.get(_loose(typed), [])
         return typed if typed in alike else alike[0] if len(alike) == 1 else None
+
+    def flat(self) -> "Table":
+        """Without lists, structures and bytes, which are neither members nor values."""
+        odd = [
+            c.name for c in self.frame if c.dtype.is_nested() or c.dtype in (pl.Binary, pl.Object)
+        ]
+        note = f"Columns that hold neither text nor numbers were left out: {listing(odd)}."
+        return replace(self, frame=self.frame.drop(odd), notes=(*self.notes, note)) if odd else self
 
     @cached_property
     def _loose_names(self) -> dict[str, list[str]]:

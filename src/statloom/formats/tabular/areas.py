@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from statloom.cubes.area_codes import country_keys
+from statloom.cubes.area_codes import COUNTRIES, country_keys
 from statloom.cubes.area_names import fold, looks_like_code, shipped_index
+from statloom.cubes.members import is_total
 from statloom.cubes.names import uri_tail
 from statloom.formats import roles
 from statloom.formats.tabular.plan import Plan
@@ -24,12 +25,17 @@ def take_area(plan: Plan, chosen: str | None) -> None:
     if not candidates and not chosen:
         texts = [name for name in plan.free if name not in sheet.numeric]
         candidates = [name for name in texts if are_areas(_tried(sheet, name))]
+        candidates = candidates or _announced(plan)
     if not (candidates or chosen):
         return
     area = chosen or _finest(plan, candidates)
     if not chosen and (within := _places_within(plan, area)):
         area, candidates = within, [*candidates, within]
     name = _names_column(plan, area, candidates) if _are_codes(sheet, area) else None
+    if name and not chosen and area in sheet.numeric and _are_countries(_tried(sheet, name)):
+        # Each agency numbers the countries in its own way, so only their names can be matched.
+        plan.leave_out(area)
+        area, name = name, None
     plan.take("area", area)
     if name:
         # Groups such as "High-income countries" often have a name and no code.
@@ -61,6 +67,26 @@ def are_areas(texts: Sequence[str]) -> bool:
         if len(texts) > 2 and sum(known) >= 0.8 * len(texts):
             return True
     return sum(fold(text) in shipped_index() for text in texts) >= max(0.6 * len(texts), 2)
+
+
+def _are_countries(names: Sequence[str]) -> bool:
+    places = (shipped_index().get(fold(name), ()) for name in names)
+    return sum(any(p.level == COUNTRIES for p in each) for each in places) > len(names) / 2
+
+
+def _announced(plan: Plan) -> list[str]:
+    """Columns whose own headers say nothing, where the title or a column before speaks of areas."""
+    sheet, free = plan.sheet, plan.free
+    labels = [n for n in free if n not in sheet.numeric or is_padded(sheet, n)]
+    for place, name in enumerate(labels):
+        members = sheet.members(name)
+        if len(members) == 1 and len(members[0]) < 25 and roles.is_area_name(members[0]):
+            after = [n for n in labels[place + 1 : place + 4] if len(sheet.members(n)) > 1]
+            return after if after and roles.is_code_name(after[0]) else []
+    if any(roles.has_word(" ".join(row), "area") for row in sheet.preamble):
+        unnamed = [name for name in labels if sheet.is_unnamed(name)]
+        return unnamed[:2] if len(unnamed) > 1 and _are_codes(sheet, unnamed[0]) else []
+    return []
 
 
 def _tried(sheet: Sheet, name: str) -> list[str]:
@@ -105,7 +131,7 @@ def _finest(plan: Plan, candidates: list[str]) -> str:
         for name in dict.fromkeys(candidates + codes)
         if sheet.distinct(name) >= 0.5 * sheet.distinct(finest)
         and _are_codes(sheet, name)
-        and (name not in sheet.numeric or name in candidates or _is_padded(sheet, name))
+        and (name not in sheet.numeric or name in candidates or is_padded(sheet, name))
         and _names_one(sheet, name, finest)
     ]
     known = [name for name in as_fine if are_areas(_tried(sheet, name))]
@@ -134,7 +160,7 @@ def _places_within(plan: Plan, area: str) -> str | None:
     return None
 
 
-def _is_padded(sheet: Sheet, name: str) -> bool:
+def is_padded(sheet: Sheet, name: str) -> bool:
     return bool(sheet.members(name).str.contains(r"^0\d").any())
 
 
@@ -151,7 +177,11 @@ def _names_column(plan: Plan, area: str, candidates: list[str]) -> str | None:
         for name in plan.free
         if name != area
         and name not in sheet.numeric
-        and (name in candidates or roles.stem(name) in ("", roles.stem(area)))
+        and (
+            name in candidates
+            or sheet.is_unnamed(name)
+            or roles.stem(name) in ("", roles.stem(area))
+        )
         and not _are_codes(sheet, name)
         and len(sheet.members(name)) >= _MOST * len(sheet.members(area))
         and _names_one(sheet, area, name)
@@ -171,7 +201,9 @@ def _qualify(plan: Plan, area: str, coarser: list[str]) -> None:
         crossed = sheet.distinct(area, parent) > 0.8 * sheet.distinct(area) * sheet.distinct(parent)
         # Origins and destinations are the same places, and neither lies within the other.
         shared = sheet.members(parent).is_in(sheet.members(area).implode()).sum()
-        if (crossed or shared * 2 > len(sheet.members(parent))) and not numbered:
+        # "Total", "Urban" and "Rural" divide each country, and so does what has a total.
+        divides = any(map(is_total, sheet.members(parent))) and are_areas(_tried(sheet, area))
+        if (crossed or divides or shared * 2 > len(sheet.members(parent))) and not numbered:
             continue
         order = sorted([parent, area], key=sheet.columns.index)
         if not numbered:

@@ -7,11 +7,11 @@ from itertools import pairwise
 from statloom.formats.tables import Grid
 from statloom.formats.tables.layout import find_header
 from statloom.formats.tabular.periods import split_headers
+from statloom.values.digits import looks_like_number
 
 # Sheets longer than this are exports from a database, not tables laid out by hand.
 _MOST_ROWS = 5000
 _MOST_TITLE_ROWS = 6
-_NUMBER = re.compile(r"[-+−(£$€]*\s?[\d.,' \xa0]*\d.{0,4}")
 
 Row = list[str]
 
@@ -51,7 +51,9 @@ def _row_cuts(rows: list[Row]) -> list[int]:
 
 def _number_places(row: Row) -> list[int]:
     """Where a row of data has numbers. Years across the top of a table are not data."""
-    places = [n for n, cell in enumerate(row) if n and cell and _NUMBER.fullmatch(cell)]
+    places = [
+        n for n, cell in enumerate(row) if n and cell and looks_like_number(cell, flagged=True)
+    ]
     cells = [row[place] for place in places[:12]]
     rising = cells in (sorted(set(cells)), sorted(set(cells), reverse=True))
     if len(cells) > 1 and rising and all(re.match(r"(19|20)\d\d\b", cell) for cell in cells):
@@ -71,7 +73,7 @@ def _side_by_side(grid: Grid) -> list[Grid]:
             continue
         header, labels = rows[-len(body) - 1], [row[place + 1] for row in body if row[place + 1]]
         repeats = bool(header[place + 1]) and header[place + 1] == next(filter(None, header))
-        words = sum(not _NUMBER.fullmatch(cell) and len(cell) > 3 for cell in labels)
+        words = sum(not looks_like_number(cell, flagged=True) and len(cell) > 3 for cell in labels)
         if repeats or (words > max(0.8 * len(labels), 1) and len(set(labels)) > 1):
             cuts.append(place + 1)
     if len(cuts) == 1:

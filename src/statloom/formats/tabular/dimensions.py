@@ -3,7 +3,7 @@
 from statloom.cubes.area_names import looks_like_code
 from statloom.cubes.names import is_uri, uri_tail
 from statloom.formats import roles
-from statloom.formats.tabular.areas import describes_area
+from statloom.formats.tabular.areas import describes_area, is_padded
 from statloom.formats.tabular.plan import Plan
 from statloom.formats.tabular.qualifiers import is_remark
 from statloom.formats.tabular.sheet import Sheet
@@ -39,7 +39,8 @@ def _are_pair(sheet: Sheet, one: str, other: str) -> bool:
         return False
     if roles.stem(one) != roles.stem(other):
         beside = abs(sheet.columns.index(one) - sheet.columns.index(other)) == 1
-        if not beside or other in sheet.numeric or len(sheet.members(one)) < 3:
+        counts = other in sheet.numeric and not is_padded(sheet, other)
+        if not beside or counts or len(sheet.members(one)) < 3:
             return False
         if abs(_code_likeness(sheet, one) - _code_likeness(sheet, other)) < 0.7:
             return False
@@ -75,7 +76,10 @@ def take_text(plan: Plan, long: bool, seek_measure: bool) -> list[str]:
         elif of_area and not _may_classify(plan, name):
             plan.leave_out(name)
         else:
-            is_measure = seek_measure and roles.is_named(name, "measure", "fallbacks")
+            alike = (other for other in texts if roles.stem(other) == roles.stem(name))
+            is_measure = seek_measure and any(
+                roles.is_named(n, "measure", "fallbacks") for n in alike
+            )
             role = "measure" if is_measure and not plan.has("measure") else None
             take_with_names(plan, name, role)
     return categorical
@@ -109,7 +113,9 @@ def take_numbers(plan: Plan, keep_one: bool) -> None:
             continue
         last_word = "".join(roles.words(name)[-1:])
         coded = sheet.members(name).str.contains(r"^0\d+$").any() or roles.is_code_name(last_word)
-        if coded and plan.identifying and sheet.determines(plan.identifying, name):
+        place = plan.columns_of.get("area")
+        parent = place and roles.words(name) == ("region",) and sheet.determines(place, name)
+        if (coded or parent) and plan.identifying and sheet.determines(plan.identifying, name):
             plan.leave_out(name)
         elif coded or (could_classify(name) and tells_apart(name)):
             take_with_names(plan, name, None)

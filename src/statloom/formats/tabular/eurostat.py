@@ -18,8 +18,8 @@ _ROLES = {"geo": "area", "time": "period", "time_period": "period", "unit": "uni
 
 def eurostat_plan(sheet: Sheet, options: ReadOptions) -> Plan | None:
     columns = sheet.table.frame.columns
-    at = next((n for n, name in enumerate(columns[:-1]) if _CORNER.fullmatch(name)), None)
-    if at is None:
+    at = next((n for n, name in enumerate(columns) if _CORNER.fullmatch(name)), None)
+    if at is None or len(columns) == 1:
         return None
     packed, across = columns[at].split("\\")
     plan = Plan(sheet, metadata=Metadata(publisher="Eurostat"))
@@ -33,9 +33,22 @@ def eurostat_plan(sheet: Sheet, options: ReadOptions) -> Plan | None:
             plan.understood[role] = f"dimension {name!r}"
         return role
 
-    # A spreadsheet may have split the first column at its commas.
-    for name in columns[:at]:
-        plan.keys[role_of(name)] = pl.col(name)
+    values = []
+    for place, name in enumerate(columns):
+        if name not in sheet.columns:
+            continue
+        is_text = (
+            name[0].isalpha() and place != at and (name.islower() or name not in sheet.numeric)
+        )
+        # A spreadsheet may have split the packed column at its commas.
+        if is_text and (place < at or name.islower()):
+            plan.keys[role_of(name)] = pl.col(name)
+        elif is_text:
+            plan.leave_out(name)
+        elif place != at:
+            values.append(name)
+    if not values:
+        raise Unreadable("It has no column of values. Download the file again.")
     names = packed.split(",")
     cells = pl.col(columns[at])
     uneven = cells.str.count_matches(",", literal=True) != len(names) - 1
@@ -47,6 +60,6 @@ def eurostat_plan(sheet: Sheet, options: ReadOptions) -> Plan | None:
     for place, name in enumerate(names):
         plan.keys[role_of(name)] = cells.str.split(",").list.get(place)
     role = role_of(across)
-    plan.values = [ValueColumn(name, {role: sheet.header(name)}) for name in columns[at + 1 :]]
+    plan.values = [ValueColumn(name, {role: sheet.header(name)}) for name in values]
     plan.understood["value"] = "the cells under the headers, with their flags"
     return plan

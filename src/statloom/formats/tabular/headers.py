@@ -8,7 +8,8 @@ from statloom.cubes.names import uri_tail
 from statloom.errors import listing
 from statloom.formats import roles
 from statloom.formats.tabular.areas import are_areas
-from statloom.formats.tabular.periods import split_headers
+from statloom.formats.tabular.header_rows import Stack
+from statloom.formats.tabular.periods import split_stacks
 from statloom.formats.tabular.plan import Plan
 from statloom.knowledge import facts
 
@@ -16,18 +17,22 @@ _FEWEST_AREAS_BESIDE_A_WHOLE = 4
 
 
 def read_headers(plan: Plan, *, seek_areas: bool, seek_periods: bool) -> None:
-    headers = [plan.sheet.header(value.column) for value in plan.values]
-    dated = split_headers(headers) if seek_periods and not plan.has("period") else {}
-    if not _show_periods(dated, headers):
+    stacks = [plan.sheet.stack(value.column) for value in plan.values]
+    dated = split_stacks(stacks) if seek_periods and not plan.has("period") else {}
+    if not _show_periods(dated, stacks):
         dated = {}
-    rests = [dated[header][1] if header in dated else header for header in headers]
-    of_areas = seek_areas and not plan.has("area") and _are_areas(list(dict.fromkeys(rests)))
+    undated = [dated[stack][1] if stack in dated else stack for stack in stacks]
+    areas = _area_level(undated) if seek_areas and not plan.has("area") else None
+    rests = [" ".join(c for n, c in enumerate(stack) if c and n != areas) for stack in undated]
+    if areas is not None and len({stack[areas] for stack in undated}) == len(set(undated)):
+        # Cells over areas that each occur once, such as their continents, only group them.
+        rests = rests if len(set(rests)) == 1 else [""] * len(rests)
     values = []
-    for value, header, rest in zip(plan.values, headers, rests, strict=True):
-        fixed = {"period": dated[header][0]} if header in dated else {}
-        if of_areas:
-            fixed["area"] = rest
-        elif rest:
+    for value, stack, cells, rest in zip(plan.values, stacks, undated, rests, strict=True):
+        fixed = {"period": dated[stack][0]} if stack in dated else {}
+        if areas is not None:
+            fixed["area"] = cells[areas]
+        if rest:
             generic = roles.is_named(rest, "value") or rest.startswith("column_")
             if not generic or (len(set(rests)) > 1 and "measure" not in plan.keys):
                 fixed["measure"] = rest
@@ -40,17 +45,22 @@ def read_headers(plan: Plan, *, seek_areas: bool, seek_periods: bool) -> None:
     _tell_repeats_apart(plan)
     for role in ("area", "period", "measure", "unit"):
         if role not in plan.keys and plan.has(role):
-            plan.understood[role] = (
-                "the headers" if len(values) > 1 else f"the header {headers[0]!r}"
-            )
+            header = plan.sheet.header(values[0].column)
+            plan.understood[role] = "the headers" if len(values) > 1 else f"the header {header!r}"
     columns = listing((repr(value.column) for value in plan.values), 3)
     plan.understood["value"] = f"column{'s' * (len(plan.values) > 1)} {columns}"
 
 
-def _show_periods(dated: dict[str, tuple[str, str]], headers: list[str]) -> bool:
+def _show_periods(dated: dict[Stack, tuple[str, Stack]], stacks: list[Stack]) -> bool:
     """A year in one header of many says little; one measure in several years says much."""
     rests = Counter(rest for _, rest in set(dated.values()))
-    return bool(dated) and ("" in rests or max(rests.values()) > 1 or len(dated) == len(headers))
+    bare = not all(map(any, rests))
+    return bool(dated) and (bare or max(rests.values()) > 1 or len(dated) == len(set(stacks)))
+
+
+def _area_level(stacks: list[Stack]) -> int | None:
+    levels = enumerate(zip(*stacks, strict=False))
+    return next((n for n, cells in levels if _are_areas(list(dict.fromkeys(cells)))), None)
 
 
 def _are_areas(headers: list[str]) -> bool:

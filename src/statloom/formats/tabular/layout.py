@@ -91,8 +91,6 @@ def plan_for(sheet: Sheet, options: ReadOptions) -> Plan:
         for name in values
     ]
     read_headers(plan, seek_areas="area" not in given, seek_periods="period" not in given)
-    if left_out := [name for name in plan.left_out if name not in plan.identifying]:
-        plan.understood["left out"] = listing(map(repr, left_out))
     shorten_uris(plan)
     return plan
 

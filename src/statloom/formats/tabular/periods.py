@@ -12,6 +12,7 @@ from statloom.cubes.period_labels import read_periods
 from statloom.cubes.period_spellings import month_numbers
 from statloom.errors import Ambiguous
 from statloom.formats import roles
+from statloom.formats.tabular.header_rows import Stack
 from statloom.formats.tabular.plan import Plan
 from statloom.formats.tabular.sheet import Sheet
 from statloom.values import Notation, parse_dates
@@ -64,11 +65,44 @@ def split_headers(headers: Sequence[str]) -> dict[str, tuple[str, str]]:
         if header in whole and (whole[header].start.year >= 1700 or len(whole) > 30):
             found[header] = (header, "")
         elif len(inner := _EMBEDDED.findall(header)) == 1:
-            rest = " ".join(re.sub(r"\(\s*\)|\[\s*\]", "", header.replace(inner[0], " ")).split())
+            rest = re.sub(rf"(?:\b(?:in|en) )?{re.escape(inner[0])}", " ", header)
+            rest = " ".join(re.sub(r"\(\s*\)|\[\s*\]", "", rest).split())
             if not roles.has_word(rest, "period", "not_with"):
                 found[header] = (inner[0].replace("_", "-"), rest.strip(" _-.,:"))
     unread = set(read_periods(period for period, _ in found.values()).unread)
     return {header: parts for header, parts in found.items() if parts[0] not in unread}
+
+
+def split_stacks(stacks: Sequence[Stack]) -> dict[Stack, tuple[str, Stack]]:
+    """The same for headers of several rows, where a year may stand over its quarters.
+
+    >>> list(split_stacks([("Males", "2020", "Q1")]).values())
+    [('2020 Q1', ('Males', '', ''))]
+    """
+    runs = {
+        stack: [
+            (" ".join(stack[a : a + n]), a, n) for n in (2, 1) for a in range(len(stack) - n + 1)
+        ]
+        for stack in stacks
+    }
+    dated = split_headers(list(dict.fromkeys(t for each in runs.values() for t, _, _ in each)))
+    found = {}
+    for stack, each in runs.items():
+        whole = [(text, a, n) for text, a, n in each if dated.get(text) == (text, "")]
+        for text, a, n in (whole or [run for run in each if run[0] in dated and run[2] == 1])[:1]:
+            period, rest = dated[text]
+            found[stack] = (period.strip(), (*stack[:a], rest, *[""] * (n - 1), *stack[a + n :]))
+    return found
+
+
+def with_iso_dates(headers: list[str], notation: Notation) -> list[str]:
+    """The headers, with dates such as 31.12.2020 spelled so that they have only one reading."""
+    cells = [cell for cell in headers if re.fullmatch(r"\d\d?([-./])\d\d?\1(\d\d){1,2}", cell)]
+    if not cells:
+        return headers
+    dates = _dates(pl.Series("the header", cells), notation).cast(pl.String)
+    spelled = dict(zip(cells, dates, strict=True))
+    return [spelled.get(cell) or cell for cell in headers]
 
 
 def period_in(text: str) -> str | None:

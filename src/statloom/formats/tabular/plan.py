@@ -8,6 +8,7 @@ import polars as pl
 from statloom.cubes.assembly import assemble
 from statloom.cubes.cube import Cube, Metadata
 from statloom.cubes.names import ROLES, dimension_name
+from statloom.errors import listing
 from statloom.formats.source import ReadOptions
 from statloom.formats.tabular.melting import ValueColumn, melt
 from statloom.formats.tabular.sheet import Sheet
@@ -73,6 +74,8 @@ class Plan:
     def cube(self, options: ReadOptions) -> Cube:
         sheet = self.sheet
         self.notes[:0] = sheet.table.notes
+        if left_out := [name for name in self.left_out if name not in self.identifying]:
+            self.understood["left out"] = listing(map(repr, left_out))
         fits = sheet.lazy is None and sheet.height * len(self.values) <= _MOST_CELLS_IN_MEMORY
         cube = assemble(
             self._parts(options),

@@ -18,18 +18,26 @@ from statloom.formats.tabular.plan import Plan
 
 _CELL_VALUES = "measure (cell values)"
 _TITLE_BLOCK_ROWS = 60
+_ROLES = {"refarea": "area", "referencearea": "area", "measuretype": "measure"}
+_ROLES |= {"refperiod": "period", "referenceperiod": "period"}
 
 
 def slice_plan(grid: Grid) -> Plan | None:
     top = grid.head(_TITLE_BLOCK_ROWS)
     marks = [n for n, row in enumerate(top) if row[0].casefold().startswith(_CELL_VALUES)]
-    headers = [n for n, row in enumerate(top) if marks and n > marks[0] and is_uri(row[0])]
-    if not headers or grid.cells.width < 3:
+    if not marks or grid.cells.width < 3:
         return None
-    at = headers[0]
+    # The header and each row below it have one URI; the row above has one for each column.
+    lone = [n for n in range(marks[0] + 1, len(top)) if sum(map(is_uri, top[n])) == 1]
+    if (at := next((n for n in lone if sum(map(bool, top[n])) > 2), None)) is None:
+        return None
     plan = Plan(sheet_of(grid, at))
-    uris, names, *columns = plan.sheet.table.frame.columns
-    role = _role(names, plan)
+    columns = plan.sheet.table.frame.columns
+    uris = next(name for name in columns if is_uri(name))
+    place = columns.index(uris)
+    beside = [*columns[place + 1 : place + 2], *columns[place - 1 : place]]
+    names = min(beside, key=lambda name: name in plan.sheet.numeric)
+    role = _ROLES.get(uri_tail(uris).casefold()) or _role(names, plan)
     plan.take(role, uris)
     plan.name_with(role, names)
     if role not in ("area", "period"):
@@ -37,6 +45,9 @@ def slice_plan(grid: Grid) -> Plan | None:
     above = next(
         (row for row in reversed(top[marks[0] + 1 : at]) if any(map(is_uri, row))), top[at]
     )
+    plan.leave_out(*(name for name in plan.free if name not in plan.sheet.numeric))
+    if not (columns := plan.free):
+        return None
     _read_columns(plan, columns, dict(zip(top[at], above, strict=True)))
     _read_title_block(plan, top[: marks[0]], top[marks[0]][1])
     return plan
@@ -44,9 +55,8 @@ def slice_plan(grid: Grid) -> Plan | None:
 
 def _role(name: str, plan: Plan) -> str:
     """The role of a dimension, going by its label on the portal."""
-    known = {"referencearea": "area", "referenceperiod": "period", "measuretype": "measure"}
     taken = [*plan.keys, *(plan.values[0].fixed if plan.values else ())]
-    return known.get("".join(roles.words(name))) or dimension_name(name, taken)
+    return _ROLES.get("".join(roles.words(name))) or dimension_name(name, taken)
 
 
 def _read_columns(plan: Plan, columns: list[str], uris: dict[str, str]) -> None:

@@ -5,6 +5,7 @@ import polars as pl
 from statloom.cubes.names import ROLES
 from statloom.formats import roles
 from statloom.formats.components import scaled_unit
+from statloom.formats.tabular.periods import split_headers
 from statloom.formats.tabular.plan import Plan
 from statloom.formats.tabular.sheet import Sheet
 from statloom.knowledge import facts
@@ -30,6 +31,10 @@ def flag_columns(plan: Plan) -> dict[str, list[str]]:
         short = (sheet.members(name).str.len_chars() <= 3).all()
         if roles.is_named(name, "flag") or (joined == "status" and short):
             owner = ""
+        elif short and sheet.is_unnamed(name) and name not in sheet.numeric:
+            before = sheet.columns[max(sheet.columns.index(name) - 1, 0)]
+            dated = before in sheet.numeric and split_headers([sheet.header(before)])
+            owner = before if dated else None
         spelled_out = roles.is_named(name, "flag", "explanations")
         if spelled_out and any(roles.is_named(c, "flag") for c in sheet.columns if c != name):
             plan.used.add(name)

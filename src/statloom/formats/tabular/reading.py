@@ -6,31 +6,26 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from statloom.cubes.cube import Cube
 from statloom.cubes.names import file_stem
 from statloom.errors import Cancelled, StatloomError, Unreadable, listing
 from statloom.formats import roles
 from statloom.formats.code_lists import with_standard_names
 from statloom.formats.source import ReadOptions, Skipped
-from statloom.formats.tables import Grid, Table, read_grids, read_table, scan_table
+from statloom.formats.tables import Grid, read_grids, read_table
 from statloom.formats.tabular.blocks import tables_in
 from statloom.formats.tabular.descriptions import describe_measures
 from statloom.formats.tabular.eurostat import eurostat_plan
 from statloom.formats.tabular.exported import exported_plan
 from statloom.formats.tabular.heading import sheet_of
+from statloom.formats.tabular.large import scanned_sheet
 from statloom.formats.tabular.layout import plan_for
 from statloom.formats.tabular.portal_slice import slice_plan
 from statloom.formats.tabular.sdmx_csv import is_sdmx, sdmx_csv_cube
 from statloom.formats.tabular.sheet import Sheet
 from statloom.formats.tabular.titles import licence_in, read_titles
+from statloom.values.digits import looks_like_number
 
-# Past this size on disk a tidy file is read in pieces. Compressed files count ten times.
-STREAMED_BYTES = 200_000_000
-SCANNED_BYTES = 2_000_000
-SAMPLED_ROWS = 50_000
-_USUAL_ROW_BYTES = 50
 # A sheet with no areas and under this share of the largest one's cells holds workings.
 _WORKINGS = 0.01
 
@@ -39,7 +34,7 @@ def read_file(
     path: Path, options: ReadOptions, companions: Sequence[Path] = ()
 ) -> Iterator[Cube | Skipped]:
     described = [grid for other in companions for grid in _grids_or_none(other)]
-    if sheet := _scanned(path, options):
+    if sheet := scanned_sheet(path, options):
         yield _cube(sheet, options, described)
         return
     if file_stem(path) != path.name and {".parquet", ".pq"} & set(map(str.lower, path.suffixes)):
@@ -54,49 +49,7 @@ def read_file(
 
 def read_frame(frame: Any, options: ReadOptions, names: tuple[str, ...] = ()) -> Cube:
     table = read_table(frame, **options.writing)
-    return _cube(Sheet(_flat(table), names=("", *names)), options, ())
-
-
-def _flat(table: Table) -> Table:
-    """Lists, structures and bytes are neither members nor values."""
-    odd = [c.name for c in table.frame if c.dtype.is_nested() or c.dtype in (pl.Binary, pl.Object)]
-    if not odd:
-        return table
-    note = f"Columns that hold neither text nor numbers were left out: {listing(odd)}."
-    return replace(table, frame=table.frame.drop(odd), notes=(*table.notes, note))
-
-
-def _scanned(path: Path, options: ReadOptions) -> Sheet | None:
-    """A large tidy file, read without looking at each line for titles and footnotes."""
-    size = path.stat().st_size * (1 if path.suffix.lower() in (".csv", ".tsv", ".txt") else 10)
-    if size < SCANNED_BYTES:
-        return None
-    scan = scan_table(path, **options.writing)
-    if scan is None:
-        return None
-    streamed = size > STREAMED_BYTES
-    try:
-        frame = (_sampled(scan.frame, size) if streamed else scan.frame).collect(engine="streaming")
-    except pl.exceptions.PolarsError:
-        return None
-    if not streamed and frame.schema == scan.head.schema and _is_untidy(frame):
-        return None
-    table = _flat(Table(frame, path.name, scan.notation))
-    return Sheet(table, scan.frame if streamed else None, names=("", file_stem(path)))
-
-
-def _sampled(frame: pl.LazyFrame, size: int) -> pl.LazyFrame:
-    """The first rows and about as many from the rest, which in a sorted file look different."""
-    row, step = pl.col("\0").cast(pl.UInt64), size // (_USUAL_ROW_BYTES * SAMPLED_ROWS) + 1
-    scattered = row * 2_654_435_761 % 2**32 % step == 0
-    return frame.with_row_index("\0").filter((row < SAMPLED_ROWS) | scattered).drop("\0")
-
-
-def _is_untidy(frame: pl.DataFrame) -> bool:
-    """Whether a text file ends in a footnote, or has its header again further down."""
-    first = frame.to_series()
-    short = sum(cell is not None for cell in frame.row(-1)) <= frame.width / 2
-    return first.dtype == pl.String and (short or bool((first == first.name).any()))
+    return _cube(Sheet(table.flat(), names=("", *names)), options, ())
 
 
 def _grid_cube(grid: Grid, options: ReadOptions, described: Sequence[Grid]) -> Cube:
@@ -186,8 +139,8 @@ def _holds_numbers(grid: Grid) -> bool:
     said = roles.words(grid.name)
     if grid.hidden or (len(said) <= 3 and roles.has_word(grid.name, "descriptions", "sheet_words")):
         return False
-    cells = pl.concat(grid.cells.head(200).get_columns()).drop_nulls()
-    numbers = cells.str.contains(r"^\s*[-+£$€]?[\d.,\s]*\d\s*%?\s*$").sum()
+    cells = [cell for row in grid.head() for cell in row[:200] if cell]
+    numbers = sum(map(looks_like_number, cells))
     return grid.cells.width > 1 and numbers >= max(0.1 * len(cells), 1)
 
 

@@ -23,8 +23,8 @@ class Sheet:
 
     table: Table
     lazy: pl.LazyFrame | None = None
-    # Headers as they were written, where the table had to make them distinct.
-    written: Mapping[str, str] = field(default_factory=dict)
+    # The cells over each column, from top to bottom, where the table had to make one name of them.
+    written: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # The rows above the header, without their empty cells.
     preamble: Sequence[Sequence[str]] = ()
     # The names of the sheet and of its file.
@@ -81,7 +81,13 @@ class Sheet:
         return found
 
     def header(self, name: str) -> str:
-        return self.written.get(name, name)
+        return " ".join(filter(None, self.stack(name)))
+
+    def stack(self, name: str) -> tuple[str, ...]:
+        return self.written.get(name, (name,))
+
+    def is_unnamed(self, name: str) -> bool:
+        return name.startswith("column_") and name not in self.written
 
     def text(self, name: str) -> pl.Expr:
         return text(name, self.table.frame.schema[name])

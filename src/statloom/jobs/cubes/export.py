@@ -94,5 +94,5 @@ def export_cube(options: ExportOptions) -> ExportResult:
         if out.suffix.lower() in RDF_SUFFIXES:
             write_data_cube(cube, out)
         else:
-            write_frame(table.collect(), out)
+            write_frame(table, out)
     return ExportResult(record.id, record.n_observations, table, options.out)
