@@ -62,6 +62,9 @@ def test_under_the_papers_rule_every_two_tags_of_a_group_are_alike(drawn):
         "bicycle lanes=bike lanes",
         "household spending=household expenditures",
         "date of birth=birth date",
+        "flu=influenza",
+        "labour market=labor market",
+        "crime data=crime",
     ],
 )
 def test_tags_that_mean_the_same_merge(pair):
@@ -90,6 +93,21 @@ def test_tags_that_mean_the_same_merge(pair):
     ],
 )
 def test_opposites_years_and_places_never_merge(pair):
+    assert by_meaning(*pair.split("=")) == {}
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "agriculture=crops",
+        "cattle=livestock",
+        "nurse=nurseries",
+        "employment=employers",
+        "mental health=mental illness",
+        "information technology=technology",
+    ],
+)
+def test_tags_that_are_only_related_stay_apart(pair):
     assert by_meaning(*pair.split("=")) == {}
 
 

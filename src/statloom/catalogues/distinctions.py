@@ -13,9 +13,11 @@ import numpy as np
 from statloom.catalogues.folding import folded_words, words_of
 from statloom.knowledge import facts
 
-# Related terms ("dog", "animal") reach a cosine of 0.8 too. So unless the differing words share
-# their stems, they must reach the first figure by themselves, and the whole tags the second.
-ENOUGH = ((0.6, 0.86), (0.72, 0.83))
+# The cosine that the differing words must reach by themselves, if they share their stems.
+LEAST_FOR_FORMS = 0.6
+# Related terms ("crops", "agriculture") reach 0.8 too, so other words must reach the first figure,
+# and the whole tags the second.
+LEAST_FOR_OTHERS = 0.78, 0.88
 # A word this close to the three nearest known places, on average, is taken for a place.
 PLACE_THRESHOLD = 0.55
 LONGEST_PLACE = 4
@@ -33,6 +35,9 @@ class Distinctions:
         self._embed, self._knows = embed, knows
         known = facts("tags")
         self._filler = set(_all_folded(known["filler"]))
+        self._records = set(_all_folded(known["records"]))
+        groups = [_all_folded(line.split()) for line in known["synonyms"]]
+        self._usual = {word: group[0] for group in groups for word in group}
         self._negations = set(_all_folded(known["negations"]))
         self._sides = {
             word: rival
@@ -61,10 +66,9 @@ class Distinctions:
             if any(is_place[word] for word in f"{first} {second}".split()):
                 return False
             apart = vectors[first] @ vectors[second]
-            stems = [[word[:4] for word in side.split()] for side in (first, second)]
-            if stems[0] == stems[1]:
-                return bool(apart >= ENOUGH[0][0])
-            return any(apart >= own and cosine >= whole for own, whole in ENOUGH)
+            if _share_stems(first, second):
+                return bool(apart >= LEAST_FOR_FORMS)
+            return bool(apart >= LEAST_FOR_OTHERS[0]) and cosine >= LEAST_FOR_OTHERS[1]
 
         cases = zip(differences, pairs, strict=True)
         return [each is not None and alike(*each, pair[2]) for each, pair in cases]
@@ -103,13 +107,37 @@ class Distinctions:
         return " ".join(left[0]), " ".join(left[1])
 
     def _content(self, tag: str) -> dict[str, str]:
-        """Each word that is not filler, by its folded form."""
-        folded = {"".join(folded_words(word)): word for word in words_of(tag)}
-        return {key: word for key, word in folded.items() if key and key not in self._filler}
+        """Each word that is not filler, by its folded form or its usual synonym's."""
+        words = words_of(tag)
+        keys = _all_folded(words)
+        idle = self._filler | {""}
+        return {
+            self._usual.get(key, key): word
+            for word, key, after in zip(words, keys, [*keys[1:], ""], strict=False)
+            if key not in idle and not (key in self._records and after in idle | self._records)
+        }
 
 
 def _all_folded(words: Iterable[str]) -> list[str]:
     return ["".join(folded_words(word)) for word in words]
+
+
+def _share_stems(first: str, second: str) -> bool:
+    """
+    >>> [_share_stems(*pair) for pair in (("mapping", "maps"), ("nurse", "nurseries"))]
+    [True, False]
+    """
+
+    def stems(word: str) -> set[str]:
+        for british, american in facts("tags")["spellings"].items():
+            word = word.replace(british, american)
+        cut = {word, *(word.removesuffix(ending) for ending in facts("tags")["endings"])}
+        return {re.sub(r"(.)\1$", r"\1", stem) for stem in cut if len(stem) >= 3}
+
+    ours, theirs = (_all_folded(side.split()) for side in (first, second))
+    return len(ours) == len(theirs) and all(
+        map(set.intersection, map(stems, ours), map(stems, theirs))
+    )
 
 
 def _opposed(first: str, second: str) -> bool:
