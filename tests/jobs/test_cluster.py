@@ -153,3 +153,9 @@ def test_the_report_draws_its_candidates_and_keeps_text_as_text(browser, tmp_pat
         assert "K-means, 3 segments (chosen)" in text
         assert "Hierarchical clustering, 3 segments" in text
         assert not serious_findings(page)
+
+
+def test_cores_do_not_change_the_segments():
+    one, two = (statloom.cluster(customers(), jobs=jobs) for jobs in (1, 2))
+
+    assert one.to_json() == two.to_json()

@@ -4,7 +4,7 @@ A large table can spare its broken rows, and a small one cannot, so there they a
 Rows that merely look alike or hold extreme values may be real, and go only on request.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,12 +12,12 @@ import polars as pl
 
 from statloom.formats.tables import Table
 from statloom.prepare.changes import Log
-from statloom.prepare.kinds import Schema, Typed, infer_schema
+from statloom.prepare.kinds import ColumnKind, Schema, Typed, for_columns, infer_schema
 from statloom.prepare.labels import as_text
 from statloom.prepare.outliers import fences
 from statloom.prepare.scaling import Scaling
 from statloom.prepare.tidying import tidied
-from statloom.progress import Progress, silent, tracked
+from statloom.progress import Progress, silent
 
 LARGE_TABLE = 5000
 MOST_REMOVED = 0.02
@@ -55,21 +55,19 @@ def clean_table(table: Table, policy: Policy, progress: Progress = silent) -> Cl
     )
     typed = schema.apply(table)
     work = _Cleaning(table, schema, typed, policy)
-    for kind in tracked(schema.columns, "Tidying cells", progress):
-        read = typed.columns[kind.name]
-        work.columns[kind.name] = tidied(table.frame[kind.name], kind, read, work.changes)
+    progress("Tidying cells", 0, None)
+    work.tidy()
     progress("Checking rows", 0, None)
     work.handle_duplicates()
     work.handle_outliers()
     work.handle_gaps()
     work.handle_unused_columns()
     work.scale()
-    changes = work.changes.frame()
     return Cleaned(
         pl.DataFrame(work.columns).filter(~work.removed),
-        changes,
+        work.changes.frame(),
         work.findings.frame(),
-        _describe_columns(schema, typed, changes),
+        _describe_columns(schema, typed, work.changes.by_column),
         (*table.notes, *typed.notes, *work.notes),
     )
 
@@ -82,6 +80,15 @@ class _Cleaning:
         self.removed = pl.repeat(False, len(self.rows), eager=True)
         self.unasked = 0
         self.notes: list[str] = []
+
+    def tidy(self) -> None:
+        def tidy_one(kind: ColumnKind) -> Log:
+            log, name = Log(self.rows), kind.name
+            self.columns[name] = tidied(self.columns[name], kind, self.typed.columns[name], log)
+            return log
+
+        for log in for_columns(tidy_one, self.schema.columns, len(self.rows)):
+            self.changes.extend(log)
 
     def _remove(self, rows: pl.Series, reason: pl.Series | str, column: str | None = None) -> None:
         rows = rows.fill_null(False) & ~self.removed
@@ -99,7 +106,7 @@ class _Cleaning:
         cells = [self.columns[name] for name in names]
         cells = [as_text(c) if c.dtype.is_nested() or c.dtype == pl.Object else c for c in cells]
         keys = pl.DataFrame({str(n): column for n, column in enumerate(cells)})
-        if not names or not keys.is_duplicated().any():
+        if not names or keys.hash_rows().n_unique() == keys.height:
             return pl.repeat(None, len(self.rows), dtype=pl.Int64, eager=True)
         first = keys.with_columns(row=self.rows).select(pl.first("row").over(keys.columns))["row"]
         return first.set(first == self.rows, None)
@@ -227,8 +234,9 @@ class _Cleaning:
             self.changes.add(None, name, "scaled", formula)
 
 
-def _describe_columns(schema: Schema, typed: Typed, changes: pl.DataFrame) -> pl.DataFrame:
-    changed = dict(changes["column"].value_counts().iter_rows())
+def _describe_columns(
+    schema: Schema, typed: Typed, changed: Mapping[str | None, int]
+) -> pl.DataFrame:
     rows = [
         (
             kind.name,

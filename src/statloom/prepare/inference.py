@@ -8,7 +8,7 @@ import polars as pl
 from statloom.errors import Ambiguous
 from statloom.knowledge import facts
 from statloom.prepare.column import ColumnKind
-from statloom.prepare.labels import as_text, markers_in, present, usual_spellings
+from statloom.prepare.labels import are_serials, as_text, markers_in, present, usual_spellings
 from statloom.values import Notation, Numbers, is_missing, parse_dates, parse_quantities
 from statloom.values.cells import distinct
 from statloom.values.dates import date_share, from_serials
@@ -228,7 +228,18 @@ def _declared(text: pl.Series, keep: bool) -> ColumnKind:
     return _unless_constant(kind, text, keep)
 
 
+def _why_id(n_different: int, n_filled: int, words: list[str]) -> str | None:
+    share = n_different / max(n_filled, 1)
+    named = _named([words[0], words[-1]], "identifier") or _named(words[-1:], "counter")
+    if (named and share > 0.8 and n_different > 1) or (share > 0.95 and n_different >= 10):
+        return f"different in {'every' if share == 1 else 'nearly every'} row"
+    return None
+
+
 def _labelled(text: pl.Series, words: list[str], keep: bool) -> ColumnKind:
+    serials = not keep and are_serials(text[:100]) and are_serials(text)
+    if serials and (reason := _why_id(text.drop_nulls().n_unique(), text.count(), words)):
+        return ColumnKind(text.name, "id", reason, markers=markers_in(distinct(text[:_SAMPLE])))
     found = distinct(text)
     markers = markers_in(found)
     filled = present(found, markers)
@@ -238,9 +249,7 @@ def _labelled(text: pl.Series, words: list[str], keep: bool) -> ColumnKind:
         n_words = 1 + different.str.count_matches(r"[ ,;|]+").to_numpy().mean()
         if n_words >= 3 and (len(different) > 40 or (share > 0.9 and len(different) >= 10)):
             return ColumnKind(text.name, "text", "many different phrases", markers=markers)
-        named = _named([words[0], words[-1]], "identifier") or _named(words[-1:], "counter")
-        if (named and share > 0.8) or (share > 0.95 and len(different) >= 10):
-            reason = f"different in {'every' if share == 1 else 'nearly every'} row"
+        if reason := _why_id(len(different), n_filled, words):
             return ColumnKind(text.name, "id", reason, markers=markers)
     labels = usual_spellings(found, markers)
     kind = ColumnKind(text.name, "category", markers=markers, labels=labels)

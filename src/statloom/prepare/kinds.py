@@ -1,9 +1,10 @@
 """Type a user's table once, and read any later rows in the same way."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -12,7 +13,19 @@ from statloom.formats.tables import Table
 from statloom.prepare.column import ColumnKind, ReadColumn
 from statloom.prepare.inference import infer_kind
 
-__all__ = ["ColumnKind", "Schema", "Typed", "infer_schema"]
+__all__ = ["ColumnKind", "Schema", "Typed", "for_columns", "infer_schema"]
+
+A = TypeVar("A")
+B = TypeVar("B")
+_LONG_TABLE = 10_000
+
+
+def for_columns(work: Callable[[A], B], columns: Iterable[A], n_rows: int) -> list[B]:
+    """Polars gives most work on one column one thread, so long columns go side by side."""
+    if n_rows < _LONG_TABLE:
+        return list(map(work, columns))
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        return list(pool.map(work, columns))
 
 
 @dataclass(frozen=True)
@@ -50,11 +63,13 @@ class Schema:
                 f"{table.name} lacks the column{'s' * (len(absent) > 1)} {listing(absent)}. "
                 f"It has: {listing(table.frame.columns)}. Add or rename; cells may be empty."
             )
-        columns = {}
+        given = {name: table.frame[str(match)] for name, match in found.items()}
+        every = for_columns(
+            lambda kind: kind.read(given[kind.name], table.notation), self.columns, len(table.frame)
+        )
+        columns = dict(zip(given, every, strict=True))
         notes: list[str] = []
-        for kind in self.columns:
-            cells = table.frame[str(found[kind.name])]
-            columns[kind.name] = read = kind.read(cells, table.notation)
+        for kind, cells, read in zip(self.columns, given.values(), every, strict=True):
             notes += read.notes
             if len(unread := cells.filter(read.unexplained)):
                 examples = listing(map(repr, unread.unique(maintain_order=True)), most=3)
@@ -85,6 +100,9 @@ def infer_schema(
 ) -> Schema:
     """Type the columns. Those to `keep` are never set aside as ids, constants or free text."""
     names = table.frame.columns if columns is None else columns
-    return Schema(
-        tuple(infer_kind(table.frame[name], table.notation, keep=name in keep) for name in names)
+    kinds = for_columns(
+        lambda cells: infer_kind(cells, table.notation, keep=cells.name in keep),
+        [table.frame[name] for name in names],
+        table.frame.height,
     )
+    return Schema(tuple(kinds))

@@ -50,6 +50,11 @@ def _are_answers(labels: pl.Series) -> bool:
     return (spellings.str.len_chars() > 1).any() or sorted(spellings) in (["n", "y"], ["f", "t"])
 
 
+def are_serials(cells: pl.Series) -> bool:
+    """Whether every cell is like 1042 or INV-1042, so that none needs tidying."""
+    return cells.str.contains(r"^[0-9A-Za-z][0-9A-Za-z_-]*[0-9]$|^[0-9]$").all()
+
+
 def markers_in(found: pl.DataFrame) -> tuple[str, ...]:
     """The doubtful markers, such as NA and a dash, that mean "missing" among these cells."""
     text = found.filter(~marks_missing(pl.col("text"), codes=True))["text"]
@@ -93,6 +98,8 @@ def read_labels(
     cells: pl.Series, markers: Sequence[str], labels: Sequence[str], *, postcode: bool = False
 ) -> pl.Series:
     """Each cell in its label's usual spelling. A new label is kept as it is written."""
+    if not labels and are_serials(cells):
+        return cells
     found = present(distinct(cells), markers)
     if labels:
         key = _key(pl.col("text"), postcode=postcode)

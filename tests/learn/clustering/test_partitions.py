@@ -3,10 +3,11 @@ import json
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.cluster import AgglomerativeClustering
+from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
+from sklearn.mixture import GaussianMixture
 
-from statloom.learn.clustering.partitions import METHODS, Divider, Partition
+from statloom.learn.clustering.partitions import METHODS, Divider, Partition, kmeans, mixture
 from statloom.learn.clustering.reference import without_groups
 from statloom.learn.clustering.validity import (
     adjusted_rand,
@@ -45,6 +46,29 @@ def test_the_hierarchy_is_wards():
         adjusted_rand_score(expected, Divider(POINTS, 0).divide("hierarchical", 5).assign(POINTS))
         == 1
     )
+
+
+def test_kmeans_matches_scikit_learn():
+    expected = KMeans(5, init=POINTS[:5], n_init=1).fit(POINTS).cluster_centers_
+    found = kmeans(POINTS, 5, 0, tries=10)
+
+    assert_allclose(kmeans(POINTS, POINTS[:5], 0).centres, expected)
+    left = np.square(POINTS - found.centres[found.assign(POINTS)]).sum()
+    assert left < 1.02 * KMeans(5, n_init=10, random_state=0).fit(POINTS).inertia_
+
+
+def test_the_mixture_matches_scikit_learn():
+    side = np.arange(4000) % 3 == 0
+    points = np.random.default_rng(1).normal(size=(4000, 2)) @ [[1, 0.6], [0, 0.8]]
+    points += np.outer(side, [3, -2])
+    start = np.array([[-1.0, 0], [2, 0]])
+    expected = GaussianMixture(2, reg_covar=0.01, means_init=start, random_state=0).fit(points)
+
+    found = mixture(points, start)
+
+    assert_allclose(found.centres, expected.means_, atol=0.02)
+    assert_allclose(found.shapes, expected.precisions_cholesky_, atol=0.05)
+    assert (found.assign(points) == expected.predict(points)).mean() > 0.998
 
 
 def test_a_mixture_follows_unequal_spreads_where_kmeans_cannot():

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from statloom.errors import BadOption, Unsuitable
+from statloom.files import replacing
 from statloom.jobs.clean.result import CleanResult
 from statloom.jobs.job import job
 from statloom.jobs.options import option
@@ -80,8 +81,10 @@ def clean(options: CleanOptions) -> CleanResult:
     cleaned = clean_table(table, policy, options.progress)
     if options.out and log:
         options.progress("Writing the table", 0, None)
-        write_frame(cleaned.frame, options.out)
-        write_frame(cleaned.changes, log)
+        # The log takes its place only after the table, so a failure cannot pair it with an old one.
+        with replacing(log) as scratch:
+            write_frame(cleaned.changes, scratch)
+            write_frame(cleaned.frame, options.out)
     return CleanResult(
         table.name,
         table.frame.height,

@@ -6,12 +6,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from statloom.errors import BadOption, NotFound, Unsuitable, listing
 from statloom.formats.tables import Table, with_added
 from statloom.jobs.cluster.describing import describe
 from statloom.jobs.cluster.result import ClusterResult
-from statloom.learn.clustering.partitions import METHODS, one_thread
+from statloom.learn.clustering.partitions import METHODS
 from statloom.modelling.segments.agreement import agreement
 from statloom.modelling.segments.finding import find_segments
 from statloom.modelling.segments.model import numbered
@@ -43,7 +44,8 @@ def segment(options: ClusterOptions) -> ClusterResult:
     schema, frame, left_out, notes = _usable(table, names)
     known = None if compared is None else infer_schema(table, [compared], [compared]).apply(table)
     method = "mixture" if options.model == "gmm" else options.model
-    with one_thread():
+    # Threads inside these small products would gain nothing, and change their rounding.
+    with threadpool_limits(1):
         found = find_segments(
             frame,
             schema,
@@ -51,6 +53,7 @@ def segment(options: ClusterOptions) -> ClusterResult:
             clusters=options.clusters,
             most=options.max_clusters,
             seed=options.seed,
+            jobs=options.jobs,
             progress=options.progress,
         )
     options.progress("Describing the segments", 0, None)

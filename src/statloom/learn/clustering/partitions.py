@@ -1,8 +1,6 @@
 """Divide points by k-means, a Gaussian mixture or Ward's hierarchy, as rules for new points."""
 
-import warnings
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,6 +10,7 @@ import numpy as np
 METHODS = ("kmeans", "mixture", "hierarchical")
 # Points have about unit spread. Without a floor, a component collapses onto tied values.
 _LEAST_VARIANCE = 0.01
+_MOST_ROUNDS = 50
 _BLOCK_CELLS = 4_000_000
 
 
@@ -32,15 +31,15 @@ class Partition:
         step = max(1, _BLOCK_CELLS // max(self.centres.shape))
         nearest = np.empty(len(points), int)
         for start in range(0, len(points), step):
-            nearest[start : start + step] = self._remoteness(points[start : start + step]).argmin(1)
+            nearest[start : start + step] = self.remoteness(points[start : start + step]).argmin(1)
         return self.labels[nearest]
 
-    def _remoteness(self, points: np.ndarray) -> np.ndarray:
+    def remoteness(self, points: np.ndarray) -> np.ndarray:
         if self.shapes is None:
             return np.square(self.centres).sum(axis=1) - points @ (2 * self.centres.T)
         pairs = zip(self.centres, self.shapes, strict=True)
-        squares = [np.square((points - centre) @ shape).sum(axis=1) for centre, shape in pairs]
-        return np.column_stack(squares) + self.costs
+        stretched = (shape.T @ (points - centre).T for centre, shape in pairs)
+        return np.array([np.einsum("ij,ij->j", each, each) for each in stretched]).T + self.costs
 
     def to_dict(self) -> dict[str, Any]:
         return {name: None if part is None else part.tolist() for name, part in vars(self).items()}
@@ -51,14 +50,6 @@ class Partition:
             name: None if part is None else np.array(part) for name, part in stored.items()
         }
         return cls(**parts)
-
-
-def one_thread() -> AbstractContextManager[Any]:
-    """These fits are too small to gain from threads, whose number would change their rounding."""
-    import sklearn.cluster  # noqa: F401 (only libraries that are loaded can be limited)
-    from threadpoolctl import threadpool_limits
-
-    return threadpool_limits(1)
 
 
 class Divider:
@@ -82,52 +73,48 @@ class Divider:
         if k not in self._kmeans:
             self._kmeans[k] = kmeans(self.points, k, self.seed)
         start = self._kmeans[k]
-        return mixture(self.points, start.centres, self.seed) if method == "mixture" else start
+        return mixture(self.points, start.centres) if method == "mixture" else start
 
 
 def kmeans(points: np.ndarray, start: int | np.ndarray, seed: int, tries: int = 4) -> Partition:
     """Lloyd's algorithm, from given centres or from the best of several k-means++ starts."""
-    from sklearn.cluster import KMeans
+    from statloom.learn.clustering.kmeans import settle, spread_out
 
+    axes = np.array(points.T, np.float64, order="C")
     if isinstance(start, np.ndarray):
-        model = KMeans(len(start), init=start, n_init=1)
+        starts = np.array([start], np.float64, order="C")
     else:
-        model = KMeans(start, n_init=tries, random_state=seed)
-    centres = _fitted(model, points).cluster_centers_
+        starts = np.empty((tries, start, len(axes)))
+        draws = np.random.default_rng(seed).random((tries, start, 2 + int(np.log(start))))
+        for drawn, centres in zip(draws, starts, strict=True):
+            spread_out(axes, drawn, centres)
+    tolerance = 1e-4 * axes.var(axis=1).mean()
+    centres = starts[np.argmin([settle(axes, centres, tolerance) for centres in starts])]
     return Partition(centres, np.arange(len(centres)))
 
 
-def mixture(points: np.ndarray, centres: np.ndarray, seed: int) -> Partition:
+def mixture(points: np.ndarray, centres: np.ndarray) -> Partition:
     """Expectation-maximisation with full covariances, from given centres."""
-    from sklearn.mixture import GaussianMixture
-
     k, width = centres.shape
-    nearest = Partition(centres, np.arange(k)).assign(points)
+    labels, identity = np.arange(k), np.eye(width)
+    nearest = Partition(centres, labels).assign(points)
     within = np.mean(np.square(points - centres[nearest])) + _LEAST_VARIANCE
-    model = GaussianMixture(
-        k,
-        # With few points to a dimension, covariances are mostly noise, and need more damping.
-        reg_covar=_LEAST_VARIANCE + within * min(1, k * width / len(points)),
-        init_params="random_from_data",
-        means_init=centres,
-        weights_init=np.full(k, 1 / k),
-        precisions_init=np.tile(np.eye(width) / within, (k, 1, 1)),
-        max_iter=50,
-        random_state=seed,
-    )
-    shapes = _fitted(model, points).precisions_cholesky_
-    log_heights = np.log(np.diagonal(shapes, axis1=1, axis2=2)).sum(axis=1) + np.log(model.weights_)
-    return Partition(model.means_, np.arange(k), shapes, -2 * log_heights)
-
-
-def _fitted(model: Any, points: np.ndarray) -> Any:
-    from sklearn import config_context
-    from sklearn.exceptions import ConvergenceWarning
-
-    # A poor fit shows in its silhouette and stability, by which it is judged.
-    with (
-        warnings.catch_warnings(),
-        config_context(assume_finite=True, skip_parameter_validation=True),
-    ):
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        return model.fit(points)
+    # With few points to a dimension, covariances are mostly noise, and need more damping.
+    damping = (_LEAST_VARIANCE + within * min(1, k * width / len(points))) * identity
+    fitted = Partition(centres, labels, np.tile(identity / np.sqrt(within), (k, 1, 1)), np.zeros(k))
+    axes, before = points.T.copy(), -np.inf
+    for _ in range(_MOST_ROUNDS):
+        logs = -0.5 * fitted.remoteness(axes.T).T
+        shares = np.exp(logs - (top := logs.max(axis=0)))
+        shares /= (totals := shares.sum(axis=0))
+        sizes = shares.sum(axis=1) + 1e-14
+        means = shares @ points / sizes[:, None]
+        squares = np.array([(axes * share) @ points for share in shares]) / sizes[:, None, None]
+        roots = np.linalg.cholesky(squares - means[:, :, None] * means[:, None] + damping)
+        costs = 2 * (np.log(roots.diagonal(axis1=1, axis2=2)).sum(axis=1) - np.log(sizes))
+        fitted = Partition(means, labels, np.linalg.inv(roots).transpose(0, 2, 1).copy(), costs)
+        likelihood = np.mean(top + np.log(totals))
+        if abs(likelihood - before) < 1e-3:
+            break
+        before = likelihood
+    return fitted

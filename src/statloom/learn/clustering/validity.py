@@ -9,7 +9,8 @@ from itertools import combinations
 import numpy as np
 
 
-def distances(points: np.ndarray) -> np.ndarray:
+def distances(points: np.ndarray, precision: type = np.float64) -> np.ndarray:
+    points = points.astype(precision)
     norms = np.square(points).sum(axis=1)
     squares = points @ (-2 * points.T)
     squares += norms

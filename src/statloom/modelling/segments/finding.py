@@ -45,6 +45,7 @@ def find_segments(
     clusters: int | None,
     most: int,
     seed: int,
+    jobs: int | None,
     progress: Progress,
 ) -> Segmentation:
     rng = np.random.default_rng(seed)
@@ -63,7 +64,7 @@ def find_segments(
     references = map(space.narrowed, without_groups(wide[:SEARCH_ROWS], space.blocks, rng))
     counts = _counts(sample, clusters, most)
     smooth = wide[:SEARCH_ROWS, [is_smooth(column) for column in wide[:SEARCH_ROWS].T]]
-    candidates = search(sample, smooth, references, methods, counts, seed, progress)
+    candidates = search(sample, smooth, references, methods, counts, seed, jobs, progress)
     progress("Giving each row its segment", 0, None)
     best = candidates[0]
     partition = _refined(best, points, seed)
@@ -101,8 +102,8 @@ def _counts(sample: np.ndarray, clusters: int | None, most: int) -> list[int]:
 def _refined(best: Candidate, points: np.ndarray, seed: int) -> Partition:
     if len(points) <= SEARCH_ROWS or best.method == "hierarchical":
         return best.partition
-    refine = kmeans if best.method == "kmeans" else mixture
-    return refine(points, best.partition.centres, seed)
+    centres = best.partition.centres
+    return kmeans(points, centres, seed) if best.method == "kmeans" else mixture(points, centres)
 
 
 def _model(schema: Schema, space: Space, partition: Partition, points: np.ndarray) -> SegmentModel:

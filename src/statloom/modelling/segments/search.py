@@ -7,13 +7,15 @@ merge close neighbours, so a finer division wins if empty space lies between all
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
 from statloom.learn.clustering.partitions import Divider, Partition, kmeans
 from statloom.learn.clustering.validity import all_apart, crossed, distances, recovery, silhouettes
-from statloom.progress import Progress, tracked
+from statloom.parallel import run_all
+from statloom.progress import Progress
 
 REFERENCES, RESAMPLES = 5, 8
 STABLE = 0.75
@@ -85,28 +87,40 @@ def search(
     methods: Sequence[str],
     counts: Sequence[int],
     seed: int,
+    jobs: int | None,
     progress: Progress,
 ) -> list[Candidate]:
     """Every candidate, best first. `smooth` holds the rows' continuous columns alone."""
-    chance = _chance(references, counts, seed, progress)
-    between = distances(points).astype(np.float32)
+    progress("Measuring what chance would score", 0, None)
+    # Chance varies more in a small table, where it is also cheaper to measure.
+    made = islice(references, int(np.clip(1500 // len(points), REFERENCES, 4 * REFERENCES)))
+    tasks = [partial(_chance, each[:_REFERENCE_ROWS], counts, seed) for each in made]
+    chance, between = np.array(list(run_all(tasks, jobs))).T, distances(points, np.float32)
     rng = np.random.default_rng(seed)
     size = max(min(int(0.7 * len(points)), _REFERENCE_ROWS), *counts)
     again = [Divider(rng.permutation(points)[:size], seed + n) for n in range(RESAMPLES)]
-    whole, judged = Divider(points, seed), []
-    for method in tracked(methods, "Trying each method", progress):
+    whole = Divider(points, seed)
+
+    def judge(method: str) -> list[Candidate]:
         waiting = []
         for k, scores in zip(counts, chance, strict=True):
             partition = whole.divide(method, k)
             labels = partition.assign(points)
             width = float(silhouettes(between, labels).mean())
             mean, spread = float(scores.mean()), float(scores.std(ddof=1))
-            plain = float(silhouettes(between, _by_nearest_mean(points, labels)).mean())
+            straight = _by_nearest_mean(points, labels)
+            plain = width if (straight == labels).all() else silhouettes(between, straight).mean()
             apart = k > 2 and all_apart(smooth, labels)
             waiting.append(
-                Candidate(method, k, partition, labels, width, mean, spread, plain, apart)
+                Candidate(method, k, partition, labels, width, mean, spread, float(plain), apart)
             )
-        judged += _with_stability(waiting, points, again)
+        return _with_stability(waiting, points, again)
+
+    judged: list[Candidate] = []
+    progress("Trying each method", 0, len(methods))
+    for done, found in enumerate(run_all([partial(judge, method) for method in methods], jobs), 1):
+        judged += found
+        progress("Trying each method", done, len(methods))
     judged.sort(key=lambda each: (each.recovered is not None, each.merit), reverse=True)
     finer = [each for each in judged if each.k > judged[0].k and _may_refine(each)]
     best = max(finer, key=lambda each: each.k, default=judged[0])
@@ -124,21 +138,11 @@ def _by_nearest_mean(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return Partition(means, present).assign(points)
 
 
-def _chance(
-    references: Iterator[np.ndarray], counts: Sequence[int], seed: int, progress: Progress
-) -> np.ndarray:
-    """The silhouettes of k-means where there are no groups: a row for each count."""
-    columns = []
-    for done, made in enumerate(islice(references, 4 * REFERENCES)):
-        progress("Measuring what chance would score", min(done, REFERENCES), REFERENCES)
-        made = made[:_REFERENCE_ROWS]
-        between = distances(made).astype(np.float32)
-        labels = (kmeans(made, k, seed, tries=2).assign(made) for k in counts)
-        columns.append([silhouettes(between, each).mean() for each in labels])
-        # Chance varies more in a small table, where it is also cheaper to measure.
-        if len(columns) >= max(REFERENCES, 1500 // len(made)):
-            break
-    return np.array(columns).T
+def _chance(made: np.ndarray, counts: Sequence[int], seed: int) -> list[float]:
+    """The silhouette of k-means for each count, in data that has no groups."""
+    between = distances(made, np.float32)
+    labels = (kmeans(made, k, seed, tries=2).assign(made) for k in counts)
+    return [silhouettes(between, each).mean() for each in labels]
 
 
 def _with_stability(
