@@ -64,7 +64,7 @@ def test_under_the_papers_rule_every_two_tags_of_a_group_are_alike(drawn):
         "date of birth=birth date",
         "flu=influenza",
         "labour market=labor market",
-        "crime data=crime",
+        "census data=census",
     ],
 )
 def test_tags_that_mean_the_same_merge(pair):
@@ -109,6 +109,16 @@ def test_opposites_years_and_places_never_merge(pair):
 )
 def test_tags_that_are_only_related_stay_apart(pair):
     assert by_meaning(*pair.split("=")) == {}
+
+
+def test_opposites_are_found_at_the_end_of_a_compound():
+    def all_alike(texts):
+        return np.array([[1.0, 0.0] if "energie" in text else [0.0, 1.0] for text in texts])
+
+    tags = ["energieverbrauch", "energieproduktion", "energiekonsum"]
+
+    merges = merge_by_meaning(tags, all_alike, lambda word: True, 0.8)
+    assert targets(merges) == {"energiekonsum": "energieverbrauch"}
 
 
 def test_glove_files_are_read_with_their_oddities(tmp_path):

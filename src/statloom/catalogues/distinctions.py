@@ -21,6 +21,7 @@ LEAST_FOR_OTHERS = 0.78, 0.88
 # A word this close to the three nearest known places, on average, is taken for a place.
 PLACE_THRESHOLD = 0.55
 LONGEST_PLACE = 4
+SHORTEST_PART = 6
 # Filler elsewhere, but not at the end: "hepatitis a", "drop in".
 LOOSE_ENDS = ("a", "in", "on")
 _MARKED = re.compile(r"\d|[<>+%#=≤≥]")
@@ -82,8 +83,10 @@ class Distinctions:
                 marks.append(word)
             elif word in self._negations:
                 marks.append("not")
-            elif word in self._sides:
-                marks.append(self._sides[word])
+            else:
+                # A compound takes the side of its last part: "Steuereinnahmen".
+                ends = (word[cut:] for cut in range(max(len(word) - SHORTEST_PART, 0) + 1))
+                marks += [self._sides[end] for end in ends if end in self._sides][:1]
             spans = (words[start : start + size] for size in range(1, LONGEST_PLACE + 1))
             marks += sorted({places[span] for span in spans if span in places})
         return marks
