@@ -195,3 +195,19 @@ def test_the_report_keeps_text_as_text(browser, tmp_path):
         page.goto((tmp_path / "report.html").as_uri())
         assert "respelt" in page.inner_text("main")
         assert not serious_findings(page)
+
+
+def test_births_lie_in_the_past_and_a_members_number_is_never_guessed():
+    table = pl.DataFrame(
+        {
+            "Date of birth": ["13/04/61", "14/05/1970", "15/06/05", "16/07/80"],
+            "Member no": [7, None, 2, 9],
+            "Smoker": ["Yes", "Y", "Yes", "No"],
+        }
+    )
+
+    cleaned = statloom.clean(table).table
+
+    assert cleaned["Date of birth"].dt.year().to_list() == [1961, 1970, 2005, 1980]
+    assert cleaned["Member no"].to_list() == [7, None, 2, 9]
+    assert cleaned["Smoker"].to_list() == ["Yes", "Yes", "Yes", "No"]

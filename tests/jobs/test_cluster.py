@@ -159,3 +159,19 @@ def test_cores_do_not_change_the_segments():
     one, two = (statloom.cluster(customers(), jobs=jobs) for jobs in (1, 2))
 
     assert one.to_json() == two.to_json()
+
+
+@pytest.mark.parametrize("owner", [None, "customer_id", "council"])
+def test_repeated_cases_are_not_structure(owner):
+    rng, case = np.random.default_rng(0), np.arange(320) % 40
+    table = pl.DataFrame(
+        rng.normal(size=(40, 4))[case] + bool(owner) * rng.normal(0, 0.05, (320, 4))
+    )
+    if owner:
+        table = table.with_columns(pl.format("C{}x", pl.Series(case)).alias(owner))
+
+    result = statloom.cluster(table)
+
+    assert result.structure == "none"
+    assert result.clusters["cluster"].count() == 320
+    assert (owner or "repeat another") in " ".join(result.remarks())

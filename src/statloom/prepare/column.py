@@ -1,10 +1,12 @@
 """What a column holds, as data that can be stored and applied to new rows."""
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Literal
 
 import polars as pl
 
+from statloom.knowledge import facts
 from statloom.prepare.labels import as_text, read_labels
 from statloom.values import Notation, parse_dates, parse_quantities
 from statloom.values.dates import from_serials
@@ -56,7 +58,14 @@ class ColumnKind:
         if self.kind == "date":
             cells = cells if cells.dtype in (pl.Date, pl.Datetime) else from_serials(as_text(cells))
             dates = parse_dates(cells, notation, months=True)
-            return ReadColumn(dates.values.cast(pl.Datetime("us")), dates.unread)
+            values = dates.values.cast(pl.Datetime("us"))
+            if cells.dtype == pl.String and any(
+                word in self.name.lower() for word in facts("columns")["birth"]
+            ):
+                # The 61 of a date of birth is not 2061.
+                unborn = (values > datetime.now()) & ~cells.str.contains("[0-9]{4}")
+                values = values.dt.offset_by("-100y").zip_with(unborn.fill_null(False), values)
+            return ReadColumn(values, dates.unread)
         text = as_text(cells)
         if self.declared and text.drop_nulls().is_in(list(self.labels)).all():
             return ReadColumn(text)

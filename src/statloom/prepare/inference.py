@@ -120,6 +120,7 @@ def _is_code(sample: pl.Series, words: list[str], keep: bool) -> bool:
         sample.str.contains(r"^\s*0[0-9]").any() and not _named(words, "time")
     )
     named = _named([words[0], words[-1]], "identifier")
+    named |= _named(words[-2:-1], "individual") and _named(words[-1:], "counter")
     named |= words[1:] == ["code"] and lengths.n_unique() == 1
     return padded or (not keep and (named or (lengths > 15).all()))
 

@@ -10,11 +10,13 @@ from threadpoolctl import threadpool_limits
 
 from statloom.errors import BadOption, NotFound, Unsuitable, listing
 from statloom.formats.tables import Table, with_added
+from statloom.formats.writers import as_flat
 from statloom.jobs.cluster.describing import describe
 from statloom.jobs.cluster.result import ClusterResult
 from statloom.learn.clustering.partitions import METHODS
 from statloom.modelling.segments.agreement import agreement
-from statloom.modelling.segments.finding import find_segments
+from statloom.modelling.segments.cases import case_column, first_of_each
+from statloom.modelling.segments.finding import find_segments, learning_rows
 from statloom.modelling.segments.model import numbered
 from statloom.modelling.segments.profiles import traits
 from statloom.prepare.events import Rollup
@@ -42,12 +44,27 @@ def segment(options: ClusterOptions) -> ClusterResult:
     if not names:
         raise BadOption("No column is left to find segments in. Name fewer with --ignore.")
     schema, frame, left_out, notes = _usable(table, names)
+    rows = learning_rows(frame, options.seed)
+    others = [as_flat(cells.gather(rows)) for cells in table.frame if cells.name != compared]
+    owners = case_column(frame[rows], others)
+    first = first_of_each(frame[rows], owners)
+    if owners is not None:
+        notes.append(
+            f"Several rows have the same {owners.name}, so segments were sought among one row for "
+            f"each. To give each a single segment, pass --one-row-per {owners.name}."
+        )
+        if owners.name in frame.schema and frame.width > 1:
+            frame, left_out[owners.name] = frame.drop(owners.name), "it names the rows"
+            schema = schema.select(frame.columns)
+    elif first.mean() < 0.99:
+        notes.append("Rows that repeat another counted only once in the search for segments.")
     known = None if compared is None else infer_schema(table, [compared], [compared]).apply(table)
     method = "mixture" if options.model == "gmm" else options.model
     # Threads inside these small products would gain nothing, and change their rounding.
     with threadpool_limits(1):
         found = find_segments(
             frame,
+            rows[first],
             schema,
             METHODS if method == "auto" else [method],
             clusters=options.clusters,
@@ -67,7 +84,7 @@ def segment(options: ClusterOptions) -> ClusterResult:
     if rollup:
         summed = with_added(table.frame, clusters.to_frame())[0]
         clusters = clusters.gather(rollup.owners(source, table))
-    rows, used = with_added(source.frame, clusters.to_frame())
+    clustered, used = with_added(source.frame, clusters.to_frame())
     if used["cluster"] != "cluster":
         notes.append(
             f"The table has a column 'cluster', so the segments are in {used['cluster']!r}."
@@ -80,7 +97,7 @@ def segment(options: ClusterOptions) -> ClusterResult:
         notes.append("There may be more segments than were tried. Raise --max-clusters to see.")
     return ClusterResult(
         source=source.name,
-        clusters=rows,
+        clusters=clustered,
         segments=segments,
         found=replace(found, model=model),
         traits=profile,

@@ -37,8 +37,20 @@ class Segmentation:
     recovered: np.ndarray
 
 
+def learning_rows(typed: pl.DataFrame, seed: int) -> np.ndarray:
+    """As many rows with data as can be afforded, in random order."""
+    affordable = min(LEARNING_ROWS, max(SEARCH_ROWS, _LEARNING_CELLS // typed.width))
+    rows = np.random.default_rng(seed).permutation(np.flatnonzero(~is_blank(typed)))[:affordable]
+    if len(rows) < FEWEST_ROWS:
+        raise Unsuitable(
+            f"Only {len(rows)} rows hold data, and segments need at least {FEWEST_ROWS}. Add rows."
+        )
+    return rows
+
+
 def find_segments(
     typed: pl.DataFrame,
+    rows: np.ndarray,
     schema: Schema,
     methods: Sequence[str],
     *,
@@ -48,13 +60,8 @@ def find_segments(
     jobs: int | None,
     progress: Progress,
 ) -> Segmentation:
-    rng = np.random.default_rng(seed)
-    affordable = min(LEARNING_ROWS, max(SEARCH_ROWS, _LEARNING_CELLS // typed.width))
-    rows = rng.permutation(np.flatnonzero(~is_blank(typed)))[:affordable]
-    if len(rows) < FEWEST_ROWS:
-        raise Unsuitable(
-            f"Only {len(rows)} rows hold data, and segments need at least {FEWEST_ROWS}. Add rows."
-        )
+    """Segments learned from `rows`, and given to every row."""
+    rng = np.random.default_rng([seed, 1])
     learning = typed[rows]
     learning = learning.select(cells.name for cells in learning if cells.count())
     space = Space.learn(learning)
@@ -70,7 +77,7 @@ def find_segments(
     partition = _refined(best, points, seed)
     model = _model(schema, space, partition, points)
     labels, _ = model.assign(typed)
-    order = np.argsort(-np.bincount(labels[rows], minlength=best.k), kind="stable")
+    order = np.argsort(-np.bincount(labels[labels >= 0], minlength=best.k), kind="stable")
     model, labels = _largest_first(model, labels, order)
     k = labels.max() + 1
     # Where the table is large enough, these rows played no part in the choice.
