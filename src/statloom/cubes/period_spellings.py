@@ -79,6 +79,7 @@ def spelled(text: str, year_start: int = FINANCIAL_YEAR_START) -> Period | None:
     return None
 
 
+@cache
 def month_numbers() -> dict[str, int]:
     months = facts("periods")["months"]
     return {name: int(number) for number, names in months.items() for name in names}

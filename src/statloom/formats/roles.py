@@ -70,7 +70,7 @@ def is_unit_name(header: str) -> bool:
 
 def is_unit(text: str) -> bool:
     """Whether a cell says no more than a unit, as "£ million" does."""
-    text = text.strip("()[] ")
+    text = re.sub(r"(?i)^in ", "", text.strip("()[] "))
     return len(text.split()) <= 3 and bool(re.match(facts("roles")["unit"]["pattern"], text))
 
 

@@ -23,6 +23,7 @@ _PART, _GAP = r"[0-9]{1,4}|\p{L}{3,10}", r"(?:st|nd|rd|th|er)?(?: of | de |[-/]|
 _DATE = (
     rf"^(?:\p{{L}}{{2,10}}\.?,? )??(?<a>{_PART}){_GAP}(?<b>{_PART}){_GAP}(?<c>[0-9]{{1,4}}){_TIME}$"
 )
+_OPEN_DATE = r"^\s*([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{2}|[0-9]{4})(?:$|[\sT,])"
 _YEAR = r"((?:19|20)[0-9]{2})"
 _COMPACT = rf"^{_YEAR}([01][0-9])([0-3][0-9])(t|$)"
 # Where the year, the month and the day stand.
@@ -83,8 +84,13 @@ def date_share(cells: pl.Series, *, months: bool = False) -> float:
 
 
 def order_shown(cells: pl.Series) -> str | None:
-    """The order of day and month, if the cells allow only one."""
-    possible = _best_orders(_readings(distinct(cells)))
+    """The order of day and month, if the cells in the form 1/2/2024 allow only one."""
+    parts = cells.str.extract_groups(_OPEN_DATE).struct.unnest().drop_nulls()
+    numbers = dict(zip("abc", (column.cast(pl.Int32) for column in parts), strict=True))
+    read = {
+        o: int(((numbers[m] <= 12) & (numbers[d] <= 31)).sum()) for o, (_, m, d) in _PLACES.items()
+    }
+    possible = _most_read(read)
     return possible[0] if len(possible) == 1 else None
 
 
@@ -126,17 +132,15 @@ def _are_split_years(text: pl.Series) -> bool:
     return first.count() > 0 and ((first + 1) % 100 == second).all()
 
 
-def _best_orders(found: pl.DataFrame) -> list[str]:
-    """The orders that read most of the open cells. A short year first must read strictly more."""
-    open_cells = found.filter(pl.col("certain").is_null())
-    read = {order: open_cells[order].count() for order in _PLACES}
+def _most_read(read: dict[str, int]) -> list[str]:
+    """The orders that read most cells. A short year first must read strictly more."""
     best = [order for order, count in read.items() if count == max(read.values()) > 0]
     return best[:-1] if len(best) > 1 and best[-1] == "ymd" else best
 
 
 def _settle_order(found: pl.DataFrame, notation: Notation, column: str) -> str | None:
-    possible = _best_orders(found)
     open_cells = found.filter(pl.col("certain").is_null())
+    possible = _most_read({order: open_cells[order].count() for order in _PLACES})
     doubtful = open_cells.filter(pl.col("dmy").ne_missing(pl.col("mdy")))
     if len(possible) < 2 or doubtful.is_empty():
         day_first, month_first = (

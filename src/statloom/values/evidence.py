@@ -10,7 +10,6 @@ from statloom.values.notation import Notation
 
 _MOST_CELLS = 20_000
 _LONE_NUMBER = rf"^\s*(?:[-+−\p{{Sc}}] ?)*({DIGITS}) ?[%\p{{Sc}}\p{{L}}²]{{0,4}}\s*$"
-_OPEN_DATE = r"^\s*[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2}(?:[0-9]{2})?\b"
 
 
 def with_evidence(notation: Notation, frame: pl.DataFrame) -> Notation:
@@ -19,12 +18,13 @@ def with_evidence(notation: Notation, frame: pl.DataFrame) -> Notation:
     if text.is_empty():
         return notation
     sample = text.gather_every(1 + text.height * text.width // _MOST_CELLS)
-    cells = pl.concat(sample.get_columns()).drop_nulls().unique()
+    cells = pl.concat(sample.get_columns())
+    cells = cells.filter(cells.str.contains(r"[-/.,][0-9]")).unique()
     if notation.workbook:
         cells = cells.filter(cells.cast(pl.Float64, strict=False).is_null())
-    dates = cells.filter(cells.str.contains(_OPEN_DATE))
+    numbers = cells.filter(cells.str.contains(r"[.,][0-9]"))
     return replace(
         notation,
-        likely_decimal=decimal_shown(cells.str.extract(_LONE_NUMBER).drop_nulls()),
-        likely_date_order=order_shown(dates) if len(dates) else None,
+        likely_decimal=decimal_shown(numbers.str.extract(_LONE_NUMBER).drop_nulls()),
+        likely_date_order=order_shown(cells.filter(cells.str.contains(r"[-/.][0-9]+[-/.]"))),
     )

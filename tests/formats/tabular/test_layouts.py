@@ -159,6 +159,22 @@ LAYOUTS = {
         ",2019,,2020|Council,Q3,Q4,Q1|Fife,1,2,3",
         {"Fife 2019 Q3 1", "Fife 2019 Q4 2", "Fife 2020 Q1 3"},
     ),
+    "months across the top, and years down the side": (
+        "Year,Jan,Feb,Mar,Total|2019,1,2,3,6|2020,4,,,",
+        {"2019-Jan 1", "2019-Feb 2", "2019-Mar 3", "2019 Total 6", "2020-Jan 4"},
+    ),
+    "a row that numbers the columns, and dots that lead the eye": (
+        "State,Jobs,Homes|(1),(2),(3)|Ohio....,7,8|Utah…,9,",
+        {"Ohio Jobs 7", "Ohio Homes 8", "Utah Jobs 9"},
+    ),
+    "a header wrapped over two rows": (
+        ",Vacant,Second|Council,dwellings,homes|Fife,1,2",
+        {"Fife Vacant dwellings 1", "Fife Second homes 2"},
+    ),
+    "values that look like years under a repeated header": (
+        "Council,n,n|Fife,1987,2003|Angus,901,950",
+        {"Fife n 1987", "Fife n (2) 2003", "Angus n 901", "Angus n (2) 950"},
+    ),
     "countries over measures": (
         ",France,,Spain,|Year,Jobs,Homes,Jobs,Homes|2019,1,2,3,4",
         {"France 2019 Jobs 1", "France 2019 Homes 2", "Spain 2019 Jobs 3", "Spain 2019 Homes 4"},

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from statloom.errors import Unreadable
@@ -108,27 +109,29 @@ def split_cells(text: str, name: str) -> Split:
     return Split(cells, separator, widths)
 
 
-def quotes_are_regular(text: str, separator: str) -> bool:
+def quotes_are_regular(data: bytes, separator: str) -> bool:
     """Whether quotes only ever enclose whole cells, which Polars relies on."""
-    if '"' not in text:
+    if b'"' not in data:
         return True
-    mark = rf"\x{ord(separator):02x}"
-    cell = rf'(?:"(?:[^"]|"")*"|[^"\n{mark}]*)'
-    return bool(pl.Series([text]).str.contains(rf"\A(?:{cell}(?:{mark}|\r?\n))*{cell}\z")[0])
+    codes = np.frombuffer(data, np.uint8)
+    quotes = np.flatnonzero(codes == ord('"'))
+    # A doubled quote within a cell counts as one that closes and one that opens.
+    opening, closing = quotes[::2], quotes[1::2]
+    is_edge = np.zeros(256, bool)
+    is_edge[list(f'{separator}"\r\n'.encode())] = True
+    outside = (opening[opening > 0] - 1, closing[closing < len(codes) - 1] + 1)
+    return len(quotes) % 2 == 0 and all(is_edge[codes[places]].all() for places in outside)
 
 
 def _split_quickly(text: str, separator: str, width: int) -> pl.DataFrame | None:
-    if separator == " " or not separator.isascii() or not quotes_are_regular(text, separator):
-        return None
     # A first line of full width tells Polars how many cells a row may have.
-    ruler = separator.join(map(str, range(width)))
+    data = f"{separator.join(map(str, range(width)))}\n{text}".encode()
+    if separator == " " or not separator.isascii() or not quotes_are_regular(data, separator):
+        return None
     try:
-        cells = pl.read_csv(
-            f"{ruler}\n{text}".encode(), separator=separator, infer_schema=False, null_values=""
-        )
+        return pl.read_csv(data, separator=separator, infer_schema=False, null_values="")
     except pl.exceptions.PolarsError:
         return None
-    return cells
 
 
 def _follow_spaces(cells: pl.DataFrame) -> bool:

@@ -100,22 +100,26 @@ def _lines(rows: list[list[str]]) -> tuple[str, ...]:
 
 
 def _empty_rows(cells: pl.DataFrame) -> pl.Series:
-    empty = pl.repeat(True, cells.height, eager=True)
-    for column in cells:
-        empty &= (column.str.strip_chars() == "").fill_null(True)
-        if not empty.any():
-            break
-    return empty
+    return _all_alike(cells, [""] * cells.width)
 
 
 def _repeats(body: pl.DataFrame, header: list[str]) -> pl.Series:
     """Rows that are the header again, as when files are pasted together."""
-    same = pl.repeat(sum(map(bool, header)) > 1, body.height, eager=True)
-    for column, name in zip(body, header, strict=True):
-        if not same.any():
+    return _all_alike(body, header) & (sum(map(bool, header)) > 1)
+
+
+def _all_alike(cells: pl.DataFrame, row: list[str]) -> pl.Series:
+    """Which rows are this one, apart from spaces. Few are left to test after one column."""
+    left = None
+    for column, text in zip(cells, row, strict=True):
+        same = (column if left is None else column.gather(left)).str.strip_chars().fill_null(
+            ""
+        ) == text
+        left = same.arg_true() if left is None else left.filter(same)
+        if left.is_empty():
             break
-        same &= column.str.strip_chars().fill_null("") == name
-    return same
+    alike = pl.repeat(left is None, cells.height, eager=True)
+    return alike if left is None else alike.scatter(left, True)
 
 
 def _named(body: pl.DataFrame, header: list[str]) -> pl.DataFrame:

@@ -59,6 +59,8 @@ def read_table(
         table = _typed_table(arff.read_arff(decoded.text, path.name), path.name, notation)
         return replace(table, notes=decoded.notes)
     table = _text_grid(decoded, path.name, notation).table(keep_empty=keep_empty)
+    if "'" not in decoded.text:
+        return table
     names = column_names(unguarded(pl.Series(table.frame.columns, dtype=pl.String)))
     columns = [
         unguarded(cells).rename(name) for cells, name in zip(table.frame, names, strict=True)

@@ -58,9 +58,11 @@ def scan_table(
     if text.encode() != start:
         return None
     text = _whole_rows(text)
-    if not text.strip() or not delimited.quotes_are_regular(text, delimited.find_separator(text)):
+    if not text.strip():
         return None
-    cells, separator, *_ = delimited.split_cells(text, path.name)
+    cells, separator, _ = delimited.split_cells(text, path.name)
+    if separator == " " or not delimited.quotes_are_regular(text.encode(), separator):
+        return None
     notation = with_evidence(Notation(decimal, date_order, separator=separator), cells)
     if not any(cells.row(0)):
         return None

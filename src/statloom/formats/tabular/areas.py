@@ -83,10 +83,13 @@ def _announced(plan: Plan) -> list[str]:
         if len(members) == 1 and len(members[0]) < 25 and roles.is_area_name(members[0]):
             after = [n for n in labels[place + 1 : place + 4] if len(sheet.members(n)) > 1]
             return after if after and roles.is_code_name(after[0]) else []
-    if any(roles.has_word(" ".join(row), "area") for row in sheet.preamble):
-        unnamed = [name for name in labels if sheet.is_unnamed(name)]
-        return unnamed[:2] if len(unnamed) > 1 and _are_codes(sheet, unnamed[0]) else []
-    return []
+    unnamed = [name for name in labels if sheet.is_unnamed(name)]
+    title = " ".join(cell for row in sheet.preamble for cell in row)
+    if len(unnamed) > 1 and _are_codes(sheet, unnamed[0]) and roles.has_word(title, "area"):
+        return unnamed[:2]
+    # "Population by region, sex and year" names the columns in their order.
+    first = re.search(r"\b(?:by|efter|nach|par|por) (\w+)", title)
+    return unnamed[:1] if first and roles.has_word(first[1], "area") else []
 
 
 def _tried(sheet: Sheet, name: str) -> list[str]:

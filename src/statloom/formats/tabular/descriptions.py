@@ -1,6 +1,6 @@
 """Label indicators from a sheet or file that describes them, one to a row."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,7 +13,9 @@ from statloom.knowledge import facts
 _FEWEST_DESCRIBED = 2
 
 
-def describe_measures(plan: Plan, grids: Iterable[Grid]) -> None:
+def describe_measures(plan: Plan, grids: Sequence[Grid]) -> None:
+    if not grids:
+        return
     measures = {value.fixed["measure"] for value in plan.values if "measure" in value.fixed}
     if "measure" in plan.keys:
         measures = set(plan.sheet.sample.select(plan.keys["measure"]).to_series().drop_nulls())

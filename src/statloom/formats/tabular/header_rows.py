@@ -77,6 +77,13 @@ def _is_attribute(row: Row) -> bool:
     return roles.is_named(row[0], "descriptions", "row_names") or roles.is_named(row[0], "unit")
 
 
+def _numbers_columns(row: Row) -> bool:
+    """Whether a row is 1, 2, 3 from its first cell on, or (1), (2), (3)."""
+    cells = [cell for cell in row if cell]
+    counts = [cell.strip("()") for cell in cells] == [str(n + 1) for n in range(len(cells))]
+    return counts and len(cells) > 2 and (bool(row[0]) or cells[0] == "(1)")
+
+
 @dataclass
 class _Top:
     """A sheet's first rows, and which of its columns hold values."""
@@ -100,17 +107,25 @@ class _Top:
 
     def continues(self, chosen: list[int], row: Row) -> bool:
         above, cells = self.rows[chosen[-1]], self.over_values(row)
-        if _is_attribute(row) and (_are_labels(cells) or _is_attribute(above)):
+        if _is_attribute(row) and sum(map(_is_attribute, self.rows[: chosen[-1] + 4])) > 1:
             return True
+        if _numbers_columns(row):
+            return not any(looks_like_number(each[0]) for each in self.rows[chosen[-1] + 2 :][:3])
         if not cells:
             # The names of the labels, in a row of their own under the corner.
             open_corner = not above[0] or roles.is_period_name(above[0])
             return open_corner and all(roles.is_named(c, "area") for c in row if c)
         unlabelled = not any(row[: self.values[0]])
-        if not self.tells_apart(chosen):
-            repeats = 1 < len(set(cells)) < len(cells)
-            return _are_labels(cells) or (unlabelled and repeats)
-        return _are_labels(cells) and (unlabelled or self._names_row(above, row) is not None)
+        repeats = 1 < len(set(cells)) < len(cells)
+        if not _are_labels(cells):
+            return unlabelled and repeats and not self.tells_apart(chosen)
+        if unlabelled or roles.is_named(row[0], "unit") or self._names_row(above, row):
+            return True
+        # Beside a label, years may be values, and a few words may stand for missing ones.
+        words = not any(map(_is_value, cells))
+        if self.tells_apart(chosen):
+            return words and not above[0] and len(cells) == len(self.values) > 1
+        return words or repeats or not above[0]
 
     def spans(self, row: Row, chosen: list[int]) -> bool:
         cells, unclear = self.over_values(row), not self.tells_apart(chosen)
@@ -124,6 +139,7 @@ class _Top:
 
     def stacks(self, chosen: list[int]) -> list[Stack]:
         rows = [self.rows[n] for n in chosen]
+        rows[1:] = [row for row in rows[1:] if not _numbers_columns(row)]
         rows[1:] = [r for r in rows[1:] if not _is_attribute(r) or roles.is_named(r[0], "unit")]
         if len(rows) == 2 and (names := self._names_row(*rows)):
             rows = [names]

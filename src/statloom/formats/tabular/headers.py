@@ -9,7 +9,7 @@ from statloom.errors import listing
 from statloom.formats import roles
 from statloom.formats.tabular.areas import are_areas
 from statloom.formats.tabular.header_rows import Stack
-from statloom.formats.tabular.periods import split_stacks
+from statloom.formats.tabular.periods import is_part_of_year, split_stacks
 from statloom.formats.tabular.plan import Plan
 from statloom.knowledge import facts
 
@@ -21,6 +21,7 @@ def read_headers(plan: Plan, *, seek_areas: bool, seek_periods: bool) -> None:
     dated = split_stacks(stacks) if seek_periods and not plan.has("period") else {}
     if not _show_periods(dated, stacks):
         dated = {}
+    dated = dated or _parts_of_years(plan, stacks)
     undated = [dated[stack][1] if stack in dated else stack for stack in stacks]
     areas = _area_level(undated) if seek_areas and not plan.has("area") else None
     rests = [" ".join(c for n, c in enumerate(stack) if c and n != areas) for stack in undated]
@@ -56,6 +57,15 @@ def _show_periods(dated: dict[Stack, tuple[str, Stack]], stacks: list[Stack]) ->
     rests = Counter(rest for _, rest in set(dated.values()))
     bare = not all(map(any, rests))
     return bool(dated) and (bare or max(rests.values()) > 1 or len(dated) == len(set(stacks)))
+
+
+def _parts_of_years(plan: Plan, stacks: list[Stack]) -> dict[Stack, tuple[str, Stack]]:
+    """Months or quarters across the top, beside a column of years."""
+    columns = plan.columns_of.get("period", [])
+    if len(columns) != 1 or not plan.sheet.members(columns[0]).str.contains(r"^\d{4}$").all():
+        return {}
+    parts = {s: (s[-1], (*s[:-1], "")) for s in stacks if is_part_of_year(s[-1])}
+    return parts if len(parts) > max(len(set(stacks)) / 2, 2) else {}
 
 
 def _area_level(stacks: list[Stack]) -> int | None:

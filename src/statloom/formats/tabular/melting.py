@@ -62,9 +62,8 @@ def _combined(fixed: pl.Series, keys: Sequence[str]) -> pl.Series | pl.Expr:
     role = fixed.name
     if role not in keys:
         return fixed
-    if role == "measure":
-        both = pl.concat_str(pl.col(role), fixed, separator=": ", ignore_nulls=True)
-        return both.alias(role)
+    if separator := {"measure": ": ", "period": "-"}.get(role):
+        return pl.concat_str(pl.col(role), fixed, separator=separator, ignore_nulls=True)
     return pl.coalesce(pl.col(role), fixed).alias(role)
 
 

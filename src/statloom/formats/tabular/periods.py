@@ -186,9 +186,12 @@ def _part_of_year(sheet: Sheet, name: str) -> pl.Expr | None:
     kind = next((kind for kind in _PARTS if roles.is_named(name, "period", kind)), None)
     if kind and cells.str.contains(r"^\d\d?$").all():
         return _PARTS[kind] + column.str.zfill(1 if kind == "quarters" else 2)
-    named = cells.str.to_lowercase().is_in(list(month_numbers()))
-    coded = cells.str.contains(r"^(?:Q ?[1-4]|Quarter [1-4]|M\d\d)$")
-    return column if cells.len() and (named | coded).sum() >= 0.75 * cells.len() else None
+    return column if 0 < 0.75 * len(cells) <= sum(map(is_part_of_year, cells)) else None
+
+
+def is_part_of_year(text: str) -> bool:
+    coded = re.fullmatch(r"Q ?[1-4]|Quarter [1-4]|M\d\d", text)
+    return bool(coded) or text.lower() in month_numbers()
 
 
 def _take_part_of_year(plan: Plan, year: str) -> None:

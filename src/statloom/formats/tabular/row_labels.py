@@ -10,7 +10,8 @@ from statloom.formats.tables.table import free_name
 
 _NOTE_MARK = r"(?i:\s*\[(?:notes? ?[\w, ]{1,20}|\d\d?)\])"
 # Not the square of km², nor the star of the grade A*.
-_SIGNS = r"(?<=\w\w[^\Wm]|..[).]) ?(?:[*†‡]+|[⁰¹²³⁴-⁹][⁰¹²³⁴-⁹, ]*)$|^\.(?=[^\W\d])"
+_SIGNS = r"(?<=\w\w[^\Wm]|..[).]) ?(?:[*†‡]+|[⁰¹²³⁴-⁹][⁰¹²³⁴-⁹, ]*)$"
+_DOTS = r"^\.(?=[^\W\d])|(?<=\w) ?(?:\.\.|…)[.… ]*$"
 _NUMBERS = re.compile(
     r"(?:(?<=[^\W\dA-Z]{3})|(?<=\))|(?<=^19\d\d)|(?<=^20\d\d))"
     r" ?\(?(\d\d?(?:[, ] ?\d\d?)*)[)/]?$"
@@ -28,7 +29,7 @@ def with_plain_labels(
     for column in frame[:, :_LABEL_COLUMNS]:
         cells = column.drop_nulls().unique()
         labels = cells.str.contains(r"\p{L}{3}|^(?:19|20)\d\d$").sum() > len(cells) / 2
-        marks = r"[\[*†‡⁰¹²³⁴-⁹]|^\." + r"|[\d)/]$" * bool(footnotes)
+        marks = r"[\[*†‡⁰¹²³⁴-⁹…]|^\.|\.\.$" + r"|[\d)/]$" * bool(footnotes)
         if labels and cells.str.contains(marks).any():
             frame = frame.with_columns(column.replace(unmarked(cells.to_list(), footnotes)))
     return _with_sections(_filled_down(frame))
@@ -42,7 +43,7 @@ def unmarked(labels: Collection[str], footnotes: Sequence[str] = ()) -> dict[str
     >>> list(unmarked(["Fife 1", "Ward 1", "Ward 2", "Angus*", "km²"], ["1 New", "2 Old"]).values())
     ['Fife', 'Ward 1', 'Ward 2', 'Angus', 'km²']
     """
-    plain = {label: re.sub(f"{_NOTE_MARK}|{_SIGNS}", "", label.strip()) for label in labels}
+    plain = {label: re.sub(f"{_NOTE_MARK}|{_SIGNS}|{_DOTS}", "", label.strip()) for label in labels}
     defined = {found[1] for line in footnotes if (found := re.match(r"\W?(\d\d?)\b", line))}
     numbered: dict[str, list[str]] = {}
     for label, text in plain.items() if defined else ():

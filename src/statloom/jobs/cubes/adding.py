@@ -3,6 +3,7 @@
 import errno
 import hashlib
 from collections.abc import Callable, Generator, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -51,10 +52,11 @@ class Adding:
     def source(self, source: Source, in_folder: bool) -> None:
         from statloom.cubes.assembly import with_period_and_unit
 
-        origin, given = _origin(source), dict(self.given)
+        origin, given = _origin_of(source), dict(self.given)
         # A folder's --period is for the tables that give no sign of theirs.
         fallback = given.pop("period", None) if in_folder else None
-        earlier = self._earlier.get((origin.location, origin.fingerprint))
+        editions = self._earlier.get(str(source.paths[0].resolve()))
+        earlier = editions.get(origin().fingerprint) if editions else None
         if earlier and given.get("sheet") not in (None, earlier.understood.get("sheet")):
             earlier = None
         if earlier:
@@ -74,7 +76,7 @@ class Adding:
     def again(self, source: Source, record: CubeRecord) -> None:
         """Replace one cube with what its source now gives."""
         other_sheet = self.given.get("sheet") != record.origin.options.get("sheet")
-        with closing(self._cubes(source, _origin(source), self.given)) as cubes:
+        with closing(self._cubes(source, _origin_of(source), self.given)) as cubes:
             for cube, origin in cubes:
                 if other_sheet or origin.key == record.origin.key:
                     self.keeper.keep(replace(cube, id=record.id), origin)
@@ -90,17 +92,16 @@ class Adding:
             self.keeper.keep(replace(cube, id=id), origin)
 
     @cached_property
-    def _earlier(self) -> dict[tuple[str, str], CubeRecord]:
-        """The cubes that are the only one of their file, which need not be read again."""
-        records = [] if self.keeper.replacing else self.keeper.workspace.records()
-        return {
-            (record.origin.location, record.origin.fingerprint): record
-            for record in records
-            if not record.origin.key and (not self.id or record.id == slug(self.id))
-        }
+    def _earlier(self) -> dict[str, dict[str, CubeRecord]]:
+        """By path and fingerprint, the cubes that are alone in a file and need no reading again."""
+        found: dict[str, dict[str, CubeRecord]] = {}
+        for record in [] if self.keeper.replacing else self.keeper.workspace.records():
+            if not record.origin.key and (not self.id or record.id == slug(self.id)):
+                found.setdefault(record.origin.location, {})[record.origin.fingerprint] = record
+        return found
 
     def _cubes(
-        self, source: Source, origin: Origin, given: Mapping[str, Any]
+        self, source: Source, origin: Callable[[], Origin], given: Mapping[str, Any]
     ) -> Generator[tuple[Cube, Origin], None, None]:
         from statloom.formats.dispatch import read_source
 
@@ -115,7 +116,7 @@ class Adding:
                     if key and "sheet" in cube.understood
                     else {}
                 )
-                yield cube, replace(origin, key=key, options={**given, **sheet})
+                yield cube, replace(origin(), key=key, options={**given, **sheet})
 
     def _id(self, cube: Cube, key: str) -> str:
         if not self.id:
@@ -135,6 +136,11 @@ class Adding:
 def fingerprint(paths: Iterable[Path]) -> str:
     hashes = sorted(map(file_hash, paths))
     return hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()
+
+
+def _origin_of(source: Source) -> Callable[[], Origin]:
+    """The files are hashed on another core while they are being read."""
+    return ThreadPoolExecutor(1).submit(_origin, source).result
 
 
 def _origin(source: Source) -> Origin:
