@@ -12,13 +12,8 @@ from statloom.catalogues.duplicates import near_duplicates
 from statloom.catalogues.mapping import reduced
 from statloom.catalogues.reduction import Embed
 from statloom.catalogues.ridge import View, ridge_scores
-from statloom.catalogues.terms import (
-    count_letter_groups,
-    count_terms,
-    dataset_texts,
-    split_words,
-    tf_idf,
-)
+from statloom.catalogues.terms import count_letter_groups, count_terms, tf_idf
+from statloom.catalogues.texts import dataset_texts, split_words
 from statloom.errors import TooLarge
 from statloom.formats.catalogues.catalogue import Catalogue
 from statloom.progress import Progress

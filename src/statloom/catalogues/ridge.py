@@ -30,23 +30,23 @@ class _Kernel:
     def __init__(self, view: View, known: np.ndarray) -> None:
         holders = np.bincount(view.terms[known].indices, minlength=view.terms.shape[1])
         common = holders > max(DENSE_SHARE * len(known), 1)
-        self.common, self.rare = view.terms[:, common], view.terms[:, ~common]
-        self.known_common, self.known_rare = (
-            self.common[known].toarray(),
-            self.rare[known].T.tocsr(),
-        )
+        self.common, self.rare = view.terms[:, common], view.terms[:, ~common & (holders > 0)]
+        self.known_common, self.known_rare = self.common[known].toarray(), self.rare[known]
         self.vectors = view.vectors
         self.known_vectors = None if view.vectors is None else view.vectors[known]
 
-    def blocks(self, rows: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-        for start in range(0, len(rows), ROWS_A_BLOCK):
-            chosen = rows[start : start + ROWS_A_BLOCK]
-            block = self.common[chosen].toarray() @ self.known_common.T
-            block += (self.rare[chosen] @ self.known_rare).toarray()
-            if self.vectors is not None and self.known_vectors is not None:
-                block += np.exp(3 * (self.vectors[chosen] @ self.known_vectors.T) - 3)
-            block += INTERCEPT
-            yield slice(start, start + len(chosen)), block
+    def block(self, rows: np.ndarray, n_known: int) -> np.ndarray:
+        """The likeness of each of the first so many known rows to each of these."""
+        block = self.known_common[:n_known] @ self.common[rows].toarray().T
+        block += (self.known_rare[:n_known] @ self.rare[rows].T.tocsr()).toarray()
+        if self.vectors is not None and self.known_vectors is not None:
+            block += np.exp(3 * (self.known_vectors[:n_known] @ self.vectors[rows].T) - 3)
+        block += INTERCEPT
+        return block
+
+
+def _slices(size: int) -> Iterator[slice]:
+    return (slice(at, min(at + ROWS_A_BLOCK, size)) for at in range(0, size, ROWS_A_BLOCK))
 
 
 def ridge_scores(
@@ -69,29 +69,32 @@ def ridge_scores(
     nearest = np.empty_like(scores)
 
     def closest(block: np.ndarray) -> np.ndarray:
-        return np.column_stack([block[:, each].max(axis=1, initial=0) for each in members])
+        return np.column_stack([block[each].max(axis=0, initial=0) for each in members])
 
     gram = np.empty((size, size), dtype=np.float32)
-    for rows, block in kernel.blocks(known):
-        gram[rows] = block
+    for rows in _slices(size):
+        gram[: rows.stop, rows] = block = kernel.block(known[rows], rows.stop)
+        gram[rows, : rows.start] = block[: rows.start].T
+    for rows in _slices(size):
         if rows.stop > first:
-            nearest[rows] = closest(np.where(groups[rows, None] == groups, 0, block))
+            nearest[rows] = closest(gram[:, rows] * (groups[:, None] != groups[rows]))
     gram[np.diag_indices(size)] += view.penalty
     targets = truth.astype(np.float32)
     # Transposed, the symmetric matrix is in the order in which LAPACK can overwrite it.
-    factor, _ = linalg.cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
+    factor = linalg.cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
     duals = linalg.cho_solve((factor, True), targets, check_finite=False)
 
-    # The factor's last block alone gives the last block of the inverse.
-    inverse, _ = linalg.lapack.spotri(factor[first:, first:], lower=True, overwrite_c=True)
-    scores[first:size] = targets[first:] - duals[first:] / inverse.diagonal()[:, None]
+    # The inverse is root.T @ root, of which only each checked group's own block is needed.
+    root, _ = linalg.lapack.strtri(factor[first:, first:], lower=True, overwrite_c=True)
+    diagonal = np.einsum("ij,ij->j", root, root)
+    scores[first:size] = targets[first:] - duals[first:] / diagonal[:, None]
     edges = np.flatnonzero(np.diff(groups[first:], prepend=-1, append=-1))
     for start, stop in pairwise(edges.tolist()):
         if stop - start > 1:
-            rows = slice(first + start, first + stop)
-            own = linalg.cho_factor(inverse[start:stop, start:stop], lower=True, check_finite=False)
-            scores[rows] = targets[rows] - linalg.cho_solve(own, duals[rows], check_finite=False)
+            rows, own = slice(first + start, first + stop), root[start:, start:stop]
+            scores[rows] = targets[rows] - np.linalg.solve(own.T @ own, duals[rows])
 
-    for rows, block in kernel.blocks(unknown):
-        scores[size:][rows], nearest[size:][rows] = block @ duals, closest(block)
+    for rows in _slices(len(unknown)):
+        block = kernel.block(unknown[rows], size)
+        scores[size:][rows], nearest[size:][rows] = block.T @ duals, closest(block)
     return scores[first:], nearest[first:]

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
-from statloom.catalogues.folding import folded_words
-from statloom.catalogues.terms import count_terms, dataset_texts, split_words
+from statloom.catalogues.folding import folded_words, singular
+from statloom.catalogues.texts import dataset_texts, split_words
 from statloom.formats.catalogues.catalogue import Catalogue
 
 # Robertson and Zaragoza's (2009) usual constants.
@@ -39,35 +38,37 @@ class Index:
         self.vectors: dict[str, np.ndarray] = {}
 
         fields = distinct.with_columns(pl.col("tags").list.join(" "))
-        repeated = [name for name, weight in FIELD_WEIGHTS.items() for _ in range(weight)]
-        counts, words = count_terms(
-            split_words(fields.select(pl.concat_str(repeated, separator=" ")).to_series())
+        uses = pl.concat(
+            split_words(fields[name]).to_frame().with_row_index("text").with_columns(n=weight)
+            for name, weight in FIELD_WEIGHTS.items()
         )
-        folding, self.vocabulary = count_terms(
-            pl.Series([_folded(word) for word in words], dtype=pl.String)
-            .to_frame()
-            .select(pl.concat_list(pl.all()))
-            .to_series()
-        )
-        counts = (counts @ folding).tocsr()
-        lengths = counts.sum(axis=1)
+        uses = uses.explode("term").drop_nulls()
+        folded = {word: _folded(word) for word in uses["term"].unique().to_list()}
+        self.vocabulary = pl.Series(list(folded.values()), dtype=pl.String).unique()
+        word = pl.col("term").replace(folded).cast(pl.Enum(self.vocabulary)).to_physical()
+        counts = uses.group_by("text", word).agg(pl.col("n").sum()).sort("term", "text")
+        # A text, a word that it holds, and how strongly.
+        self._holders, self._words, times = (column.to_numpy() for column in counts)
+        lengths = np.bincount(self._holders, times, len(self.texts))
         damping = 1 - LENGTH_EFFECT + LENGTH_EFFECT * lengths / max(lengths.mean(), 1)
-        counts.data /= counts.data + SATURATION * np.repeat(damping, np.diff(counts.indptr))
-        self._matches: sparse.csc_array = counts.tocsc()
+        self._strengths = times / (times + SATURATION * damping[self._holders])
 
     def matches(self, word: str) -> np.ndarray:
         """How strongly each text holds the word, from 0 to 1."""
         holds = self.vocabulary == word
-        strength = self._matches[:, holds.arg_true().to_numpy()].sum(axis=1)
+        strength = self._summed(holds)
         if len(word) >= SHORTEST_PART:
-            parts = (self.vocabulary.str.contains(word, literal=True) & ~holds).arg_true()
-            within = np.minimum(self._matches[:, parts.to_numpy()].sum(axis=1), 0.8)
-            strength = np.maximum(strength, PART_WEIGHT * within)
+            within = self._summed(self.vocabulary.str.contains(word, literal=True) & ~holds)
+            strength = np.maximum(strength, PART_WEIGHT * np.minimum(within, 0.8))
         return strength
+
+    def _summed(self, wanted: pl.Series) -> np.ndarray:
+        found = wanted.to_numpy()[self._words]
+        return np.bincount(self._holders[found], self._strengths[found], len(self.texts))
 
 
 def _folded(word: str) -> str:
-    return "".join(folded_words(word))
+    return singular(word) if word.isascii() and word.isalpha() else "".join(folded_words(word))
 
 
 def word_scores(indexes: Sequence[Index], query: str) -> list[np.ndarray]:

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import softmax
 
 from statloom.catalogues.reduction import Embed
-from statloom.catalogues.terms import count_letter_groups, split_words, tf_idf
+from statloom.catalogues.terms import count_letter_groups, tf_idf
+from statloom.catalogues.texts import split_words
 from statloom.catalogues.weighing import UNCHECKED_CONFIDENCE
 from statloom.knowledge import facts
 
