@@ -148,17 +148,22 @@ def test_ctrl_c_ends_a_command_that_is_busy_in_compiled_code():
             busy.kill()
 
 
-def test_a_full_disk_is_a_clear_error_and_keeps_the_last_result(tmp_path):
-    resource, out = pytest.importorskip("resource"), tmp_path / "out"
+def with_room_for(n_bytes, *arguments):
+    """Run a command that cannot write a longer file than that."""
+    resource = pytest.importorskip("resource")
+    limit = f"import resource; resource.setrlimit({resource.RLIMIT_FSIZE}, ({n_bytes},) * 2)"
+    script = f"{limit}; from statloom.cli.main import run; run()"
+    command = [sys.executable, "-B", "-c", script, *arguments, "--json"]
+    return subprocess.run(command, capture_output=True)
+
+
+def test_a_full_disk_keeps_the_last_result_whole(tmp_path):
+    out = tmp_path / "out"
     statloom.study("outcome", repeats=1, model="lasso", out=out)
     before = {path: path.read_bytes() for path in out.rglob("*.*")}
-    # The files of data fit, and the report does not.
-    room = 200_000
-    limit = f"import resource; resource.setrlimit({resource.RLIMIT_FSIZE}, ({room}, {room}))"
-    script = f"{limit}; from statloom.cli.main import run; run()"
-    arguments = ["study", out / "study.toml", "--seed", "7", "--out", out, "--json"]
 
-    done = subprocess.run([sys.executable, "-B", "-c", script, *arguments], capture_output=True)
+    # The files of data fit, and the report does not.
+    done = with_room_for(200_000, "study", out / "study.toml", "--seed", "7", "--out", out)
 
     assert (done.returncode, json.loads(done.stdout)["error"]["code"]) == (1, "system")
     assert {path: path.read_bytes() for path in out.rglob("*.*")} == before
@@ -214,3 +219,13 @@ def test_commands_and_a_server_that_is_killed_share_one_workspace(tmp_path):
         ["by-web", "cause", "one", "outcome", "three"], 120
     )
     assert "by-web" in statloom.features("outcome").built.cubes_used
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx", "ttl"])
+def test_a_full_disk_is_a_clear_error_in_each_format(tmp_path, suffix):
+    out = tmp_path / "exported" / f"outcome.{suffix}"
+
+    done = with_room_for(500, "export", "outcome", "--out", out)
+
+    assert (done.returncode, done.stderr, list(out.parent.iterdir())) == (1, b"", [])
+    assert "no room on the disk" in json.loads(done.stdout)["error"]["message"]

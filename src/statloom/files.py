@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -22,6 +23,13 @@ def replacing(path: Path) -> Iterator[Path]:
         with scratch.open("r+b") as written:
             os.fsync(written.fileno())
         scratch.replace(path)
+    except Exception as error:
+        # XlsxWriter wraps the system's error in one of its own, and Polars gives only its text.
+        if error.args and isinstance(error.args[0], OSError):
+            raise error.args[0] from None
+        if found := re.search(r"\(os error (\d+)\)", str(error)):
+            raise OSError(number := int(found[1]), os.strerror(number), str(path), number) from None
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 

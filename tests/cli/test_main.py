@@ -2,8 +2,10 @@ import subprocess
 import sys
 
 import pytest
+from click.shell_completion import BashComplete
 
 import statloom
+from statloom.cli.main import root
 from statloom.jobs.registry import JOBS
 from tests.small_world import noise, put, rows
 
@@ -70,3 +72,43 @@ def test_output_never_lands_on_an_input(cli, tmp_path):
 def test_a_fraction_is_not_cut_to_a_whole_number():
     with pytest.raises(statloom.StatloomError, match="whole number"):
         statloom.match("outcome", years_back=1.5)
+
+
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [
+        ("statloom stu", ["study"]),
+        ("statloom areas ", ["add", "list", "remove"]),
+        ("statloom study o", ["other", "outcome"]),
+        ("statloom study outcome --exclude ot", ["other"]),
+        ("statloom study outcome --mo", ["--model"]),
+        ("statloom study outcome --model l", ["lasso"]),
+    ],
+)
+def test_the_shell_completes_commands_options_and_cubes(line, offered):
+    for id in ("outcome", "other", "rain"):
+        put(id, rows(noise(0)))
+    *before, typed = line.split(" ")[1:]
+
+    completions = BashComplete(root, {}, "statloom", "").get_completions(before, typed)
+
+    assert [each.value for each in completions] == offered
+
+
+def test_an_option_has_one_type_in_every_command():
+    types = {}
+    for entry in JOBS:
+        for spec in entry.load().specs:
+            if not spec.positional:
+                types.setdefault(spec.flag, set()).add((spec.scalar, spec.shape == "pairs"))
+
+    assert {flag for flag in types if len(types[flag]) > 1} == set()
+
+
+def test_ctrl_c_that_compiled_code_wraps_is_still_an_interruption(cli, monkeypatch):
+    def kernel(options):
+        raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
+
+    monkeypatch.setattr(statloom.list_cubes, "steps", kernel)
+
+    assert (cli("list").status, cli("list", "--json").json["error"]["code"]) == (130, "cancelled")

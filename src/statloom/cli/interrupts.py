@@ -13,6 +13,13 @@ GRACE_SECONDS = 1.5
 SHOW_CURSOR = "\x1b[?25h"
 
 
+def came_from_interrupt(error: BaseException | None) -> bool:
+    """Compiled code can wrap a Ctrl-C in an error of its own."""
+    while error and not isinstance(error, KeyboardInterrupt):
+        error = error.__cause__ or error.__context__
+    return error is not None
+
+
 def watch_for_interrupt() -> None:
     """Python's own handler runs only between bytecodes, but it writes to a socket at once."""
     heard, told = socket.socketpair()

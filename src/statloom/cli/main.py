@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import click
 
-from statloom.cli.interrupts import INTERRUPTED, watch_for_interrupt
-from statloom.errors import BadOption, StatloomError
+from statloom.cli.interrupts import INTERRUPTED, came_from_interrupt, watch_for_interrupt
+from statloom.errors import BadOption, StatloomError, system_message
 from statloom.jobs.registry import JOBS
 
 GROUPS = {
@@ -71,19 +71,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
         else:
             error.show()
         return 2
-    except (click.Abort, KeyboardInterrupt):
-        _complain("cancelled", "Interrupted.", as_json)
-        return INTERRUPTED
     except StatloomError as error:
         _complain(error.code, str(error), as_json)
         return 2 if isinstance(error, BadOption) else 1
     except OSError as error:
-        place = f" ({error.filename})" if error.filename else ""
-        _complain("system", f"{error.strerror or error}{place}.", as_json)
+        _complain("system", system_message(error), as_json)
         return 1
     except MemoryError:
         _complain("too_large", "The machine ran out of memory. Try less data at once.", as_json)
         return 1
+    except BaseException as error:
+        if not came_from_interrupt(error):
+            raise
+        _complain("cancelled", "Interrupted.", as_json)
+        return INTERRUPTED
     return 0
 
 
