@@ -40,6 +40,13 @@ def test_a_short_name_of_ones_own_works_and_no_secret_reaches_the_disk(cli, tmp_
     assert not any(b"s3cret" in each for each in [*stored, (added.out + added.err).encode()])
 
 
+def test_only_the_datasets_that_mention_the_words_are_fetched():
+    with serve(fakes.Ckan({"fire": fakes.table(), "flood": fakes.table()})) as server:
+        statloom.add_cubes(server.url, mentioning="flood")
+
+    assert downloads(server) == ["flood"]
+
+
 def test_one_bad_dataset_is_reported_and_the_rest_go_in():
     with serve(fakes.Ckan({"a": Answer("<html>Oops</html>"), "b": fakes.table()})) as server:
         result = statloom.add_cubes(server.url)

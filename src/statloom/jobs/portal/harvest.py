@@ -43,7 +43,7 @@ def harvest(
     with connect(
         address, protocol=options.protocol, token=options.token, progress=options.progress
     ) as portal:
-        wanted = (options.dataset, options.search, options.for_, options.where, options.given())
+        wanted = (options.dataset, options.mentioning, options.for_, options.where, options.given())
         spool = harvests(workspace).within(without_secrets(address), wanted, options.level)
         with spool.claimed(options.progress):
             yield from _Harvest(portal, options, workspace, reading, spool).run()
@@ -107,15 +107,15 @@ class _Harvest:
             return [portal.dataset(id) for id in dict.fromkeys(ids or [""])]
         is_judged_first = options.for_ and portal.tells_coverage
         most = None if is_judged_first else MOST_DATASETS + 1
-        datasets = list(islice(portal.datasets(options.search), most))
+        datasets = list(islice(portal.datasets(options.mentioning), most))
         url = without_secrets(portal.url)
         if len(datasets) == most:
             raise TooLarge(
                 f"{url} has more than {MOST_DATASETS} such datasets. Find those you need with "
-                "`statloom portal search`, then name them with --dataset or --search."
+                "`statloom portal search`, then name them with --dataset or --mentioning."
             )
         if not datasets:
-            words = f" that mention {options.search!r}" if options.search else ""
+            words = f" that mention {options.mentioning!r}" if options.mentioning else ""
             raise NotFound(f"{url} lists no datasets{words}.")
         return datasets
 

@@ -23,7 +23,9 @@ def protocol_option() -> Any:
 @dataclass(frozen=True)
 class PortalOptions(Options):
     dataset: tuple[str, ...] = option((), help="A dataset to take from the portal, by its id.")
-    search: str | None = option(None, help="Take the portal's datasets that mention these words.")
+    mentioning: str | None = option(
+        None, help="Take the portal's datasets that mention these words."
+    )
     for_: str | None = option(
         None,
         help="Take the portal's datasets that could predict this cube, "
