@@ -10,9 +10,10 @@ from statloom.combine.conversions import Way, conversions
 from statloom.combine.feature import Feature
 from statloom.combine.library import Library
 from statloom.combine.provenance import own_statistics
-from statloom.combine.rebuilding import FEWEST_AREAS, rebuilding_pairs, rebuilding_parts
+from statloom.combine.rebuilding import rebuilding_pairs, rebuilding_parts
 from statloom.combine.response import Response
 from statloom.cubes.kinds import Kind
+from statloom.learn.sums import FEWEST_ROWS
 
 # Honest predictors reach about 0.9; another statistic of the same records passes these.
 SAME_ORDER = 0.99
@@ -31,7 +32,7 @@ def value_leaks(
     The features in `staying` are used whatever they show, so in a pair the other one is blamed.
     """
     rows = np.flatnonzero(response.published)
-    if len(rows) < FEWEST_AREAS or not features:
+    if len(rows) < FEWEST_ROWS or not features:
         return {}
     rows = rows[:: -(-len(rows) // SAMPLE)]
     y = response.values[rows]
@@ -70,7 +71,7 @@ def renamed_copies(
         for feature in (f for f in features if f.slice.period == each.period):
             theirs = feature.values[rows]
             same = theirs[theirs == ours[rows]]
-            if len(same) >= 0.9 * (~np.isnan(theirs)).sum() and len(set(same)) >= FEWEST_AREAS:
+            if len(same) >= 0.9 * (~np.isnan(theirs)).sum() and len(set(same)) >= FEWEST_ROWS:
                 yield feature, "is the response's own dataset under another name"
 
 
@@ -79,7 +80,7 @@ def _class_copies(
 ) -> Iterator[tuple[Feature, str]]:
     """A feature that sorts the areas exactly into their classes is what defines them."""
     n_classes, commonest = len(np.unique(codes)), np.bincount(codes).max()
-    for feature in features if len(codes) - commonest >= FEWEST_AREAS else ():
+    for feature in features if len(codes) - commonest >= FEWEST_ROWS else ():
         values = feature.values[rows]
         known = ~np.isnan(values)
         ranges = [values[known & (codes == code)] for code in np.unique(codes)]
@@ -137,7 +138,7 @@ def _rank_correlations(pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.nda
         long.drop_nans()
         .group_by("pair")
         .agg(pl.corr("ours", "theirs", method="spearman"), pl.len())
-        .filter(pl.col("len") >= FEWEST_AREAS)
+        .filter(pl.col("len") >= FEWEST_ROWS)
     )
     correlations = np.zeros(len(pairs))
     correlations[found["pair"].to_numpy()] = found["ours"].to_numpy()

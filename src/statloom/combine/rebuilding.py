@@ -7,14 +7,13 @@ import numpy as np
 from statloom.combine.feature import Feature
 from statloom.combine.response import Response
 from statloom.cubes.kinds import Kind
+from statloom.learn.sums import EXACT, FEWEST_ROWS, addends, scatter
 
-FEWEST_AREAS = 10
 SEARCH_SAMPLE = 150
 # The share of the response's variance that a rebuilding pair may leave.
 REBUILT = 0.005
 # What a rebuilding may leave of the response's scatter, and of that left by either feature alone.
 CLOSE = 0.1
-EXACT = 0.02
 NEEDED = 0.25
 
 
@@ -31,34 +30,9 @@ def rebuilding_parts(
         columns = np.column_stack([part.values[rows] for part in parts])
         # Shares that leave out only the response's own give it as the remainder.
         for whole in (y, -y):
-            chosen = _addends(whole, columns)
+            chosen = addends(whole, columns)
             if chosen.sum() > 2:
                 yield from (part for part, taken in zip(parts, chosen, strict=True) if taken)
-
-
-def _addends(y: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Which columns take part in a sum that is `y` but for a constant."""
-
-    def is_close(total: np.ndarray) -> bool:
-        return _scatter(y - total) < EXACT * _scatter(y)
-
-    nothing = np.zeros(columns.shape[1], bool)
-    if is_close(columns.sum(axis=1)):
-        return ~nothing
-    complete = ~np.isnan(columns).any(axis=1)
-    if complete.sum() < 3 * columns.shape[1]:
-        return nothing
-    centred = columns[complete] - columns[complete].mean(axis=0)
-    goal = y[complete] - y[complete].mean()
-    # Least squares spreads its weight over a subtotal and its parts, so it finds them both.
-    spread = np.linalg.lstsq(centred, goal, rcond=1e-6)[0]
-    if not is_close(columns @ spread):
-        return nothing
-    from scipy.optimize import nnls
-
-    # An exact fit with other weights is a formula of the user's finding, and no plain sum.
-    once = nnls(centred, goal, maxiter=30 * len(spread))[0].round() == 1
-    return once | (spread > 0.1) if is_close(columns[:, once].sum(axis=1)) else nothing
 
 
 def rebuilding_pairs(
@@ -69,7 +43,7 @@ def rebuilding_pairs(
         return
     y, values = response.values[rows], np.column_stack([each.values[rows] for each in features])
     scales = [(y, values, "sum or difference")]
-    if (y >= 0).all() and (y > 0).sum() >= FEWEST_AREAS:
+    if (y >= 0).all() and (y > 0).sum() >= FEWEST_ROWS:
         logs = np.log(np.where(values > 0, values, np.nan)[y > 0])
         scales.append((np.log(y[y > 0]), logs, "ratio or product"))
     # Any measure of an area's size comes close to a count.
@@ -79,20 +53,11 @@ def rebuilding_pairs(
         step = len(ours) // SEARCH_SAMPLE + 1 if len(features) > 500 else 1
         for first, second, sign in _pairs_that_give(ours[::step], columns[::step]):
             a, b = columns[:, first], sign * columns[:, second]
-            left = _scatter(ours - a - b)
+            left = scatter(ours - a - b)
             # Both must be needed, or any near-constant would make a pair with a strong feature.
-            needs_both = left < NEEDED * min(_scatter(ours - a), _scatter(ours - b))
-            if needs_both and left < close * _scatter(ours):
+            needs_both = left < NEEDED * min(scatter(ours - a), scatter(ours - b))
+            if needs_both and left < close * scatter(ours):
                 yield features[first], features[second], operation
-
-
-def _scatter(values: np.ndarray) -> float:
-    """A spread that a few huge areas cannot dominate; NaN where too few values are known."""
-    known = values[~np.isnan(values)]
-    if len(known) < max(FEWEST_AREAS, len(values) / 3):
-        return np.nan
-    distances = np.sort(np.abs(known - np.median(known)))
-    return float(distances[: -(len(known) // 10)].mean())
 
 
 def _pairs_that_give(y: np.ndarray, columns: np.ndarray) -> Iterator[tuple[int, int, int]]:
@@ -106,7 +71,7 @@ def _pairs_that_give(y: np.ndarray, columns: np.ndarray) -> Iterator[tuple[int, 
     for start in range(0, columns.shape[1], 500):
         block = slice(start, start + 500)
         n = known[:, block].T @ known
-        enough = n >= max(FEWEST_AREAS, len(y) / 3)
+        enough = n >= max(FEWEST_ROWS, len(y) / 3)
         n[~enough] = np.nan
         squares = (rest[:, block] ** 2).T @ known + known[:, block].T @ filled**2
         products = rest[:, block].T @ filled
