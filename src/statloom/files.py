@@ -26,7 +26,7 @@ def replacing(path: Path) -> Iterator[Path]:
     except Exception as error:
         # XlsxWriter wraps the system's error in one of its own, and Polars gives only its text.
         if error.args and isinstance(error.args[0], OSError):
-            raise error.args[0] from None
+            raise OSError(error.args[0].errno, error.args[0].strerror, str(path)) from None
         if found := re.search(r"\(os error (\d+)\)", str(error)):
             raise OSError(number := int(found[1]), os.strerror(number), str(path), number) from None
         raise

@@ -1,5 +1,6 @@
 """The `statloom` command: a lazy tree of the jobs in the registry."""
 
+import gc
 import json
 import os
 import sys
@@ -93,6 +94,8 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         # A Windows pipe cannot take every character of a publisher's title.
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    # Importing makes many objects and little garbage, so the usual sweeps only cost time.
+    gc.set_threshold(100_000)
     # The server answers Ctrl-C itself, as it has workers to stop.
     if sys.argv[1:2] != ["serve"]:
         watch_for_interrupt()
@@ -100,6 +103,8 @@ def run() -> None:
     if status == INTERRUPTED:
         # Leave at once: threads that are still fitting would hold up an orderly exit.
         os._exit(status)
+    # Spares the sweeps that Python makes as it leaves.
+    gc.freeze()
     sys.exit(status)
 
 

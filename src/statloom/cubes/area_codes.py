@@ -11,7 +11,7 @@ publisher spells it.
 
 import re
 from collections.abc import Callable, Collection, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from statloom.cubes.unknown_codes import levels_by_shape
@@ -79,6 +79,7 @@ def country_keys() -> dict[str, str]:
     return iso | facts("areas")["country_codes"]
 
 
+@lru_cache(maxsize=300_000)
 def _gss(code: str) -> Place:
     code = facts("areas")["recoded"].get(code, code)
     number = int(code[3:])
