@@ -146,15 +146,18 @@ def search(
             salt = np.uint64(word + 1) * np.uint64(0x9E3779B97F4A7C15)
             heavy = repeated[word]
             steps -= run.stop - run.start
-            for place in range(run.start, run.stop):
-                bits = entries[place].bits & extent
-                source = slots[entries[place].slot]
-                if (bits == 0) | (source.open == 0):
+            # Unsigned places spare each look-up its check for a negative index.
+            for at in range(np.uint64(run.start), np.uint64(run.stop)):
+                bits = entries[at].bits & extent
+                if bits == 0:
+                    continue
+                source = slots[entries[at].slot]
+                if source.open == 0:
                     continue
                 if source.child == 0:
                     source.child = n_slots
                     fresh = slots[n_slots]
-                    fresh.attribute, fresh.parent = source.attribute, entries[place].slot
+                    fresh.attribute, fresh.parent = source.attribute, entries[at].slot
                     fresh.hash, fresh.support, fresh.first, fresh.child = 0, 0, -1, 0
                     n_slots += 1
                 slot, entry = slots[source.child], entries[n_entries]
