@@ -31,8 +31,8 @@ class Trees(NamedTuple):
             return np.array(" ".join(re.findall(rf"\n{name}=(.*)", text)).split(), dtype=kind)
 
         whole = ("num_leaves", "split_feature", "decision_type", "left_child", "right_child")
-        reals = field("threshold", float), field("leaf_value", float)
-        return cls(*(field(name, np.int64) for name in whole), *reals)
+        reals = [field(name, float) for name in ("threshold", "leaf_value")]
+        return cls._make([*(field(name, np.int64) for name in whole), *reals])
 
 
 @njit(cache=True, boundscheck=True)

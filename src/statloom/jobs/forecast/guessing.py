@@ -58,7 +58,7 @@ def column_of_parts(table: Table, dated: list[str], keys: list[str]) -> str | No
     if all(name.isdecimal() for name in dated):
         for cells in table.frame.drop(*dated, *keys):
             texts = cells.cast(pl.String).drop_nulls().unique().head(20)
-            if len(parts_of_a_year(texts)) >= max(len(texts) - 1, 4):
+            if len(parts_of_a_year(texts)) >= max(len(texts) - 1, 1):
                 return cells.name
     return None
 

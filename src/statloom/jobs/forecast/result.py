@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from statloom.jobs.forecast import sentences
+from statloom.jobs.forecast.cautions import cautions
 from statloom.jobs.forecast.history import History
 from statloom.jobs.result import Result
 from statloom.learn.forecasting.rows import count, latest_known
@@ -144,7 +145,7 @@ class ForecastResult(Result):
         )
 
     def remarks(self) -> Sequence[str]:
-        return [*self.history.notes, *sentences.cautions(self)]
+        return [*self.history.notes, *cautions(self)]
 
     def overview(self) -> pl.DataFrame:
         if self.n_series == 1:

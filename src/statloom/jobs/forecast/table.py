@@ -47,7 +47,7 @@ def from_table(options: ForecastOptions) -> Observations:
     dated = list(read_periods(table.frame.columns).periods)
     if not times and not values and len(dated) >= 3:
         return _from_wide(table, dated, guessing.column_of_parts(table, dated, keys), keys, notes)
-    if not values and len(parts := parts_of_a_year(table.frame.columns)) >= 4:
+    if not values and (parts := parts_of_a_year(table.frame.columns)):
         years = times or guessing.time_columns(table, [*parts, *keys])
         return _from_wide(table, parts, years[0], keys, notes)
     if not times or not values:
@@ -66,7 +66,8 @@ def from_table(options: ForecastOptions) -> Observations:
         notes += [f"The column {key!r} was taken to tell the series apart." for key in keys]
     for key in keys:
         table = _with_one_spelling(table, key, [labels, *table.frame.select(keys).drop(key)], notes)
-    frames, units, quantities = [], set(), {}
+    frames, units = [], set()
+    quantities: dict[str, Quantity] = {}
     for name in values:
         cells, unit = _numbers(table, table.frame[name], notes)
         units.add(unit)

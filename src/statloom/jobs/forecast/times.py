@@ -40,15 +40,16 @@ def looks_like_time(cells: pl.Series) -> bool:
 
 
 def parts_of_a_year(texts: Iterable[str]) -> list[str]:
-    """
-    >>> parts_of_a_year(["Year", "Jan", "Q3", "Total", "7"])
-    ['Jan', 'Q3']
+    """The names of months or quarters, if they make up a whole year.
+
+    >>> parts_of_a_year(["Year", "Q1", "Q2", "Q3", "Q4"]), parts_of_a_year(["M1", "M2", "M3", "M4"])
+    (['Q1', 'Q2', 'Q3', 'Q4'], [])
     """
     dated = {f"2001 {text}": text for text in texts if not text.strip().isdecimal()}
     found = read_periods(dated).periods
-    return [
-        text for label, text in dated.items() if label in found and found[label].months in (1, 3)
-    ]
+    months = {text: found[label].months for label, text in dated.items() if label in found}
+    parts = {text: length for text, length in months.items() if length in (1, 3)}
+    return list(parts) if sum(parts.values()) >= 12 else []
 
 
 def read_times(labels: pl.Series, notation: Notation) -> tuple[dict[str, Period] | None, list[str]]:
