@@ -90,20 +90,18 @@ class SweepResult(Result):
 
     def summary(self) -> str:
         shared, n_links = self.built.response, self.links.height
+        predictable = self.responses["predictable"].sum()
         first = (
             f"Of {wording.count(len(self.indicators), 'indicator')} for {len(shared.areas):,} "
-            f"{shared.target.level}, {self.responses['predictable'].sum():,} can be predicted from "
-            "other datasets."
+            f"{shared.target.level}, other datasets clearly predict {predictable or 'none'}."
         )
         if not n_links:
-            return (
-                f"{first}\nNo single dataset predicts any of them by more than chance would give."
-            )
+            return f"{first}\nNo single dataset is linked to any of them beyond doubt."
         return (
             f"{first}\nOf {wording.count(self.n_pairs, 'pair')} of an indicator and a dataset, "
-            f"{n_links:,} are linked by more than chance. In {self.links['irreplaceable'].sum():,} "
-            "of them the dataset tells something that no other does. These are associations, "
-            "not causes."
+            f"{n_links:,} {'is' if n_links == 1 else 'are'} linked by more than chance. In "
+            f"{self.links['irreplaceable'].sum() or 'none'} of them the dataset clearly tells "
+            "something that no other does. These are associations, not causes."
         )
 
     def remarks(self) -> Sequence[str]:
