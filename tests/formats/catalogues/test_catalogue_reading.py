@@ -150,3 +150,24 @@ def test_markup_and_broken_characters_leave_plain_text(tmp_path):
 def test_what_is_no_catalogue_is_refused_with_its_cause(tmp_path, content, cause):
     with pytest.raises(Unreadable, match=cause):
         read(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Title,Theme 1,Theme 2,Tag1,Tag2\nA & B,Care,,x,y\nC,Roads,,y,\nD,Care,Roads,,\nE,,,,\n",
+        'title,category,tags\nA & B,Care,"x, y"\nC,Roads,y\nD,"Care, Roads",\nE,Unknown,\n',
+        "title,theme,tags\nA &amp; B,Care,x&nbsp;;y\n<b>C</b>,Roads,y\nD,Care;Roads,\nE,(blank),\n",
+    ],
+)
+def test_lists_as_spreadsheets_hold_them(tmp_path, content):
+    assert read(tmp_path, content).datasets.select("title", "categories", "tags").rows() == [
+        ("A & B", ["Care"], ["x", "y"]),
+        ("C", ["Roads"], ["y"]),
+        ("D", ["Care", "Roads"], []),
+        ("E", [], []),
+    ]
+
+
+def test_tags_parted_in_two_ways_get_a_note(tmp_path):
+    assert "'c, d' are kept whole" in read(tmp_path, 'title,tags\nA,a|b\nB,"c, d"\n').notes[0]

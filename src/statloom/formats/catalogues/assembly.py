@@ -24,6 +24,7 @@ _MARKUP = re.compile(
 _BARE_COMMA = r",(?=[^\s\d])"
 _PRINTED_ITEM = re.compile(r"'([^']*)'|\"([^\"]*)\"")
 _CONTROLS = r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f]"
+_ENTITIES = {"&amp;": "&", "&nbsp;": " ", "&quot;": '"', "&#39;": "'", "&apos;": "'"}
 _ALWAYS = (*TEXT_FIELDS, "extras")
 
 # A value for each dataset: text, or for a list field perhaps a list of it.
@@ -41,15 +42,22 @@ def assemble(columns: Mapping[str, Values], name: str, **details: Any) -> Catalo
     frame = frame.with_columns(
         tags=_split(given["tags"], ",", plain_tag),
         categories=_split(given["categories"], _BARE_COMMA, _category),
+        title=pl.Series(map(_without_markup, frame["title"].to_list())),
         description=pl.Series(map(_without_markup, frame["description"].to_list())),
     ).with_columns(pl.col("title", "description").str.replace_all(r"\s+", " ").str.strip_chars())
     # What a CKAN patch repeats must stay as the portal spells it.
     if "ckan_field" not in details:
-        frame = _with_one_spelling(frame)
+        frame = _with_one_spelling(_with_lists_parted(frame))
     frame, note = _with_unique_ids(frame)
     catalogue = Catalogue(frame, **details)
     if signs := [tag for tag in catalogue.uses("tags") if not any(map(str.isalnum, tag))]:
         note += (f"Tags with no letter or digit are kept as published: {listing(signs, 5)}.",)
+    lists = [tag for tag in catalogue.uses("tags") if "," in tag]
+    if 10 * len(lists) > len(catalogue.uses("tags")):
+        note += (
+            f"Tags such as {lists[0]!r} are kept whole, because other records part theirs in "
+            "another way. If they are lists, use one separator throughout.",
+        )
     labels = {each: _uri_label(each) for each in catalogue.distinct("categories") if is_uri(each)}
     return replace(catalogue, labels=labels | {**catalogue.labels}, notes=catalogue.notes + note)
 
@@ -82,7 +90,10 @@ def _category(text: str) -> str:
 def _split(values: Values, comma: str, tidy: Callable[[str], str]) -> pl.Series:
     """Real lists are left whole. Otherwise the field's commonest separator parts every cell."""
     joined = isinstance(values, pl.Series)
-    rows = zip(_texts(values).to_list()) if joined else map(tuple, values)
+    # The semicolon that ends an entity parts nothing.
+    rows = (
+        zip(_texts(values).str.replace_many(_ENTITIES).to_list()) if joined else map(tuple, values)
+    )
     distinct: dict[tuple[str, ...], int] = {}
     places = [distinct.setdefault(row, len(distinct)) for row in rows]
     cells = {cell for row in distinct for cell in row}
@@ -96,7 +107,9 @@ def _split(values: Values, comma: str, tidy: Callable[[str], str]) -> pl.Series:
         }
         separator = max(uses, key=uses.__getitem__)
         parts = {cell: re.split(separator, cell) for cell in cells}
-    tidied = {part: tidy(_whole(part)) for part in set().union(*parts.values())}
+    tidied = {
+        part: tidy(re.sub(_CONTROLS, "", _whole(part))) for part in set().union(*parts.values())
+    }
     lists = [
         list(dict.fromkeys(tidied[part] for cell in row for part in parts[cell] if tidied[part]))
         for row in distinct
@@ -113,6 +126,34 @@ def _printed_list(cell: str) -> list[str]:
     return [single or double for single, double in _PRINTED_ITEM.findall(cell)]
 
 
+def _with_lists_parted(frame: pl.DataFrame) -> pl.DataFrame:
+    """A name such as "Health, Transport" is a list where its portal also uses each part alone."""
+    pairs = frame.select("portal", "categories").explode("categories").drop_nulls().unique().rows()
+    alone = {(portal, plain_tag(each)) for portal, each in pairs}
+    return _recategorised(
+        frame,
+        {
+            (portal, each): parts
+            for portal, each in pairs
+            if len(parts := each.split(", ")) > 1
+            and all((portal, plain_tag(part)) in alone for part in parts)
+        },
+    )
+
+
+def _recategorised(
+    frame: pl.DataFrame, changes: Mapping[tuple[str, str], list[str]]
+) -> pl.DataFrame:
+    """`changes` gives, for a portal and one of its categories, those that take its place."""
+    if not changes:
+        return frame
+    rows = [
+        list(dict.fromkeys(new for each in row for new in changes.get((portal, each), [each])))
+        for portal, row in frame.select("portal", "categories").iter_rows()
+    ]
+    return frame.with_columns(categories=pl.Series(rows, dtype=pl.List(pl.String)))
+
+
 def _with_one_spelling(frame: pl.DataFrame) -> pl.DataFrame:
     """Within a portal, categories that differ in case or spacing take the commonest spelling."""
     pairs = frame.select("portal", "categories").explode("categories").drop_nulls()
@@ -122,13 +163,7 @@ def _with_one_spelling(frame: pl.DataFrame) -> pl.DataFrame:
         (portal, each): usual.setdefault((portal, plain_tag(each)), each)
         for portal, each, _ in uses.iter_rows()
     }
-    if len(usual) == len(spelling):
-        return frame
-    rows = [
-        list(dict.fromkeys(spelling[portal, each] for each in row))
-        for portal, row in frame.select("portal", "categories").iter_rows()
-    ]
-    return frame.with_columns(categories=pl.Series(rows, dtype=pl.List(pl.String)))
+    return _recategorised(frame, {key: [new] for key, new in spelling.items() if new != key[1]})
 
 
 def _with_unique_ids(frame: pl.DataFrame) -> tuple[pl.DataFrame, tuple[str, ...]]:

@@ -47,6 +47,7 @@ def read_inventory(
     format: str,
     notes: Sequence[str] = (),
 ) -> Catalogue:
+    columns = _with_numbered_joined(columns, reading)
     roles, doubts = _roles(columns, reading)
     if columns and not roles.keys() & {"title", "description", "tags"}:
         raise Unreadable(
@@ -62,6 +63,23 @@ def read_inventory(
         fields[role] = values if isinstance(values, pl.Series) else list(map(read, values))
     notes = (*notes, *doubts, *languages.notes())
     return assemble(fields, name, format=format, understood=roles, notes=notes)
+
+
+def _with_numbered_joined(columns: Mapping[str, Values], reading: Reading) -> Mapping[str, Values]:
+    """Columns such as "Tag 1" and "Tag 2" as one of lists."""
+    known, joined = facts("catalogues")["fields"], dict(columns)
+    chosen = {header.casefold() for header in reading.columns.values()}
+    stems = {
+        header: "".join(_words(header)).rstrip("0123456789")
+        for header in columns
+        if header.casefold() not in chosen
+    }
+    for name in (name.replace(" ", "") for role in LIST_FIELDS for name in known[role]):
+        headers = [header for header in stems if stems[header] == name]
+        if len(headers) > 1 and any(header.rstrip()[-1].isdigit() for header in headers):
+            rows = zip(*(joined.pop(header) for header in headers), strict=True)
+            joined[" + ".join(headers)] = list(map(list, rows))
+    return joined
 
 
 def _roles(columns: Mapping[str, Values], reading: Reading) -> tuple[dict[str, str], list[str]]:
@@ -103,7 +121,7 @@ def _words(header: str) -> list[str]:
     >>> _words("dcat:landingPage"), _words("ODSCategories"), _words("Keyword(s)")
     (['landing', 'page'], ['ods', 'categories'], ['keywords'])
     """
-    bare = re.sub(r"\(.*\)", "", header.replace("(s)", "s"))
+    bare = re.sub(r"\(.*\)|\d* \+ .*", "", header.replace("(s)", "s"))
     return list(header_words(bare.rstrip(": ").rpartition(":")[2]))
 
 

@@ -5,19 +5,6 @@ const OUTLINE_CONCEPTS = 28;
 const WHOLE_UP_TO = 70;
 const NEIGHBOURS_A_STEP = 10;
 
-function make(tag, attributes = {}, ...children) {
-  const isDrawn = ["svg", "line", "path", "circle", "text", "title"].includes(tag);
-  const space = isDrawn ? "http://www.w3.org/2000/svg" : "http://www.w3.org/1999/xhtml";
-  const made = document.createElementNS(space, tag);
-  for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) made.addEventListener(name.slice(2), value);
-    else made.setAttribute(name, value);
-  }
-  made.append(...children);
-  return made;
-}
-
-const figures = (number) => number.toLocaleString("en-GB");
 const without = (codes, others) => {
   const known = new Set(others);
   return codes.filter((code) => !known.has(code));
@@ -32,12 +19,12 @@ class Pane {
       this.lower[this.edges[at]].push(this.edges[at + 1]);
       this.upper[this.edges[at + 1]].push(this.edges[at]);
     }
-    this.box = make("div", { class: "lattice-pane" });
+    this.box = element("div", { class: "lattice-pane" });
   }
 
   names(codes, most) {
     const shown = codes.slice(0, most).map((code) => this.host.data.tags[code]).join(", ");
-    return codes.length > most ? `${shown} and ${figures(codes.length - most)} more` : shown;
+    return codes.length > most ? `${shown} and ${written(codes.length - most)} more` : shown;
   }
 
   // Concepts come widest first, so the first that has the tags is the one that they define.
@@ -51,14 +38,14 @@ class Pane {
     const [objects] = this.host.data.nouns;
     const kept = this.supports.length;
     const drawn = kept <= WHOLE_UP_TO ? kept : OUTLINE_CONCEPTS;
-    const scope = drawn === this.total ? `All ${drawn}` : `The ${drawn} widest of ${figures(this.total)}`;
-    const reach = kept < this.total ? ` The ${figures(kept)} widest can be opened.` : "";
+    const scope = drawn === this.total ? `All ${drawn}` : `The ${drawn} widest of ${written(this.total)}`;
+    const reach = kept < this.total ? ` The ${written(kept)} widest can be opened.` : "";
     this.box.replaceChildren(
-      this.heading ? make("h3", {}, `${this.heading} reduction`) : "",
-      make("p", { class: "small" }, `${scope} concepts, sized by their ${objects}s.${reach}`),
+      this.heading ? element("h3", {}, `${this.heading} reduction`) : "",
+      element("p", { class: "small" }, `${scope} concepts, sized by their ${objects}s.${reach}`),
       this.outline(drawn),
     );
-    if (concept < 0) this.box.append(make("p", {}, "No concept on this side matches."));
+    if (concept < 0) this.box.append(element("p", {}, "No concept on this side matches."));
     else this.neighbourhood();
   }
 
@@ -86,20 +73,20 @@ class Pane {
       top += lines * 32 + 26;
     }
     const links = spots.flatMap(({ concept, x, y }) =>
-      this.upper[concept].map((above) => make("line", { x1: x, y1: y, x2: spots[above].x, y2: spots[above].y })),
+      this.upper[concept].map((above) => element("line", { x1: x, y1: y, x2: spots[above].x, y2: spots[above].y })),
     );
     const nodes = spots.flatMap(({ concept, x, y, letters }) => {
       const r = 4 + 7 * Math.sqrt(this.supports[concept] / (this.supports[0] || 1));
       const own = without(this.intents[concept], this.upper[concept].flatMap((above) => this.intents[above]));
       const label = this.names(own, 9);
-      const tip = `${this.names(this.intents[concept], 9) || "Everything"}: ${figures(this.supports[concept])}`;
+      const tip = `${this.names(this.intents[concept], 9) || "Everything"}: ${written(this.supports[concept])}`;
       const onclick = () => this.host.open(this, concept);
       const circle = { cx: x, cy: y, r, class: concept === this.concept ? "open" : "", onclick };
       const short = label.length > letters ? `${label.slice(0, letters - 1)}…` : label;
-      return [make("circle", circle, make("title", {}, tip)), make("text", { x, y: y + r + 10 }, short)];
+      return [element("circle", circle, element("title", {}, tip)), element("text", { x, y: y + r + 10 }, short)];
     });
     const frame = { class: "lattice-outline", viewBox: `0 0 ${width} ${top - 22}`, role: "img" };
-    return make("svg", { ...frame, "aria-label": "The widest concepts" }, ...links, ...nodes);
+    return element("svg", { ...frame, "aria-label": "The widest concepts" }, ...links, ...nodes);
   }
 
   neighbourhood() {
@@ -108,11 +95,11 @@ class Pane {
     const intent = this.intents[concept];
     const most = this.steps * NEIGHBOURS_A_STEP;
     const node = (other, label, kind = "") =>
-      make(
+      element(
         "button",
         { type: "button", class: `lattice-node ${kind}`, onclick: () => host.open(this, other, true) },
-        make("span", {}, label),
-        make("b", {}, figures(this.supports[other])),
+        element("span", {}, label),
+        element("b", {}, written(this.supports[other])),
       );
     const widest = (others) => others.toSorted((a, b) => a - b).slice(0, most);
     const above = widest(this.upper[concept]).map((other) =>
@@ -122,22 +109,22 @@ class Pane {
       node(other, `+ ${this.names(without(this.intents[other], intent), 3)}`),
     );
     this.opened = node(concept, this.names(intent, 12) || `All ${objects}s`, "open");
-    const row = (nodes) => (nodes.length ? make("div", { class: "lattice-row" }, ...nodes) : "");
-    const links = make("svg", { "aria-hidden": "true" });
-    const steps = make("div", { class: "lattice-steps" }, links, row(above), this.opened, row(below));
+    const row = (nodes) => (nodes.length ? element("div", { class: "lattice-row" }, ...nodes) : "");
+    const links = element("svg", { "aria-hidden": "true" });
+    const steps = element("div", { class: "lattice-steps" }, links, row(above), this.opened, row(below));
     this.box.append(steps);
 
     const hidden = [this.upper, this.lower].reduce((sum, side) => sum + Math.max(side[concept].length - most, 0), 0);
     if (hidden) {
       const onclick = () => this.show(concept, this.steps * 3);
-      this.box.append(make("button", { type: "button", class: "button", onclick }, `More neighbours (${figures(hidden)})`));
+      this.box.append(button(`More neighbours (${written(hidden)})`, onclick));
     }
     const titles = host.data.examples
       .filter(([, codes]) => intent.every((code) => codes.some((own) => (this.merges[own] ?? own) === code)))
       .slice(0, 5);
     this.box.append(
-      make("p", { class: "small" }, `− drops ${attributes}s and + adds them; figures count ${objects}s.${titles.length ? " This concept holds:" : ""}`),
-      make("ul", {}, ...titles.map(([title]) => make("li", {}, title))),
+      element("p", { class: "small" }, `− drops ${attributes}s and + adds them; figures count ${objects}s.${titles.length ? " This concept holds:" : ""}`),
+      element("ul", {}, ...titles.map(([title]) => element("li", {}, title))),
     );
 
     // Edges run down the gap between the two columns, so that none crosses a label.
@@ -147,36 +134,36 @@ class Pane {
     for (const neighbour of [...above, ...below]) {
       const { left, right, top, height } = neighbour.getBoundingClientRect();
       const [endX, endY] = [(left - frame.left < x ? right : left) - frame.left, top + height / 2 - frame.top];
-      links.append(make("path", { d: `M${x} ${y}V${endY + Math.sign(y - endY) * 14}Q${x} ${endY} ${endX} ${endY}` }));
+      links.append(element("path", { d: `M${x} ${y}V${endY + Math.sign(y - endY) * 14}Q${x} ${endY} ${endX} ${endY}` }));
     }
   }
 }
 
 customElements.define("statloom-lattice", class extends HTMLElement {
   connectedCallback() {
-    this.data = JSON.parse(this.querySelector("script").textContent);
+    this.data = embedded(this);
     const { tags, nouns, panes, merges } = this.data;
     this.panes = panes.map((pane, place) => new Pane(this, pane, place ? merges : {}));
-    const choices = make("datalist", { id: "lattice-tags" });
+    const choices = element("datalist", { id: "lattice-tags" });
     const onchange = ({ target }) => {
       const code = tags.findIndex((tag) => tag.toLowerCase() === target.value.trim().toLowerCase());
       if (code >= 0) for (const pane of this.panes) pane.show(pane.find([code]));
     };
     const oninput = ({ target }) => {
       const found = tags.filter((tag) => tag.toLowerCase().includes(target.value.toLowerCase()));
-      choices.replaceChildren(...found.slice(0, 20).map((value) => make("option", { value })));
+      choices.replaceChildren(...found.slice(0, 20).map((value) => element("option", { value })));
     };
     const prompt = `Go to ${nouns[1] === "tag" ? "a" : "an"} ${nouns[1]}`;
     const toTop = () => this.panes.forEach((pane) => pane.show(0));
     this.append(
-      make(
+      element(
         "div",
         { class: "lattice-tools" },
-        make("input", { type: "search", list: choices.id, placeholder: prompt, "aria-label": prompt, onchange, oninput }),
-        make("button", { type: "button", class: "button", onclick: toTop }, "Back to the top"),
+        element("input", { type: "search", list: choices.id, placeholder: prompt, "aria-label": prompt, onchange, oninput }),
+        button("Back to the top", toTop),
         choices,
       ),
-      make("div", { class: "lattice-panes" }, ...this.panes.map((pane) => pane.box)),
+      element("div", { class: "lattice-panes" }, ...this.panes.map((pane) => pane.box)),
     );
     toTop();
     addEventListener("resize", () => this.panes.forEach((pane) => pane.show(pane.concept, pane.steps)));

@@ -1,7 +1,8 @@
 // What charts, tables and maps share. Text only ever reaches the page as text nodes.
 
 function element(tag, attributes = {}, ...children) {
-  const made = document.createElement(tag);
+  const isDrawn = ["svg", "line", "path", "circle", "text", "title"].includes(tag);
+  const made = isDrawn ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) made.addEventListener(name.slice(2), value);
     else if (value != null) made.setAttribute(name, value);
