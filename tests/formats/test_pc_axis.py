@@ -45,11 +45,11 @@ def test_a_keyed_file_omits_its_rows_of_zeros(tmp_path, keys, row):
     assert "omits 4 cells" in cube.notes[0]
 
 
-def test_a_declared_code_page_is_obeyed_unless_the_user_names_another(tmp_path):
+def test_a_declared_code_page_is_obeyed_unless_the_file_is_utf_8(tmp_path):
     text = 'CODEPAGE="iso-8859-15";STUB="a";VALUES("a")="Šiauliai €";DATA=1;\r\n\x1a'
 
     assert rows(read_text(tmp_path, "a.px", text.encode("iso-8859-15")), "a") == [("Šiauliai €",)]
-    assert rows(read_text(tmp_path, "a.px", text, encoding="utf-8"), "a") == [("Šiauliai €",)]
+    assert rows(read_text(tmp_path, "a.px", text.encode()), "a") == [("Šiauliai €",)]
 
 
 def test_a_byte_order_mark_may_precede_the_declaration_of_utf_8(tmp_path):

@@ -27,7 +27,9 @@ _ENTRY = re.compile(
 _CONTENT = re.compile(r'((?:"[^"]*+"|[^";]++)*+);')
 _PIECE = re.compile(r'"([^"]*)"|(,)|([^\s",]+)')
 _KEYED_CELL = re.compile(r'"[^"]*"|[^\s",;]+')
-_CODE_PAGE = re.compile(rb'CODEPAGE\s*=\s*"([\w -]+)"', re.IGNORECASE)
+_CODE_PAGE = re.compile(
+    rb'(?i)CODEPAGE\s*=\s*"((?:windows-|cp)125[0-8]|iso-8859-(?:[1-9]|1[013-6])|big5|gb2312)"'
+)
 _SEPARATORS = bytes.maketrans(b" \t\r,;\x1a", b"\n" * 6)
 _TIME_SCALES = {"A": "{}", "H": "{}-S{}", "Q": "{}-Q{}", "M": "{}-{:0>2}", "W": "{}-W{:0>2}"}
 
@@ -35,9 +37,9 @@ Keywords = dict[tuple[str, ...], list[str]]
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Cube]:
-    content = read_bytes(path)
+    content = read_bytes(path).removesuffix(b"\x1a")
     declared = _CODE_PAGE.search(content[:4096])
-    decoded = decode(content, path.name, options.encoding or (declared and declared[1].decode()))
+    decoded = decode(content, path.name, options.encoding, declared and declared[1].decode())
     notes = list(decoded.notes)
     with malformed(path.name, KIND):
         keywords, data = _parse(decoded.text.strip("\ufeff\x1a"))

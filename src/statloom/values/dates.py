@@ -88,7 +88,8 @@ def order_shown(cells: pl.Series) -> str | None:
     parts = cells.str.extract_groups(_OPEN_DATE).struct.unnest().drop_nulls()
     numbers = dict(zip("abc", (column.cast(pl.Int32) for column in parts), strict=True))
     read = {
-        o: int(((numbers[m] <= 12) & (numbers[d] <= 31)).sum()) for o, (_, m, d) in _PLACES.items()
+        order: int(((numbers[places[1]] <= 12) & (numbers[places[2]] <= 31)).sum())
+        for order, places in _PLACES.items()
     }
     possible = _most_read(read)
     return possible[0] if len(possible) == 1 else None

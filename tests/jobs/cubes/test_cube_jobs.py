@@ -180,3 +180,14 @@ def test_edinburgh_with_its_metadata(cli, shared):
     assert [cubes[id]["n_observations"] for id in ("births", "dwellings-rooms")] == [43914, 66429]
     assert cubes["house-prices"]["publisher"] == "Scottish Government"
     assert cli("show", "school-attendance", "--json").json["period_kinds"] == ["split year"]
+
+
+def test_an_export_with_names_reads_back_with_names_and_no_more_dimensions(write, tmp_path):
+    statloom.add_cubes(
+        write("homes.csv", "Area code,Area name,n\nS12000047,Fife,1\nS12000041,Angus,2")
+    )
+    statloom.export_cube("homes", names=True, out=tmp_path / "named.csv.gz")
+    (again,) = statloom.add_cubes(tmp_path / "named.csv.gz").cubes
+
+    assert again.dimensions == ()
+    assert again.member_labels["area"] == {"S12000041": "Angus", "S12000047": "Fife"}

@@ -11,15 +11,13 @@ from typing import NamedTuple
 
 from statloom.errors import BadOption, Unreadable
 
-# What Excel writes around the world. Each further encoding is one more wrong guess to make:
-# Big5, Thai and Mac Roman are left out because they took English files for their own.
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# What Excel writes around the world, less those that Western files are taken for: with cp1250
+# among them, one £ in twenty became Ł, and its number was lost.
+_CODE_PAGES = (
+    *("cp1252", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
     *("cp932", "cp949", "gb18030"),
 )
-# chardet takes no prior, and one £ among numbers is no evidence against Polish.
-_PRIOR: dict[str | None, float] = {"cp1252": 1.7}
 
 
 class Decoded(NamedTuple):
@@ -28,22 +26,30 @@ class Decoded(NamedTuple):
     notes: tuple[str, ...]
 
 
-def decode(data: bytes, name: object = "The file", encoding: str | None = None) -> Decoded:
-    """The text in the user's encoding, or else in the likeliest."""
-    chosen = encoding or likely_encoding(data)
+def decode(
+    data: bytes, name: object = "The file", encoding: str | None = None, declared: str | None = None
+) -> Decoded:
+    """The text in the user's encoding, or else in the likeliest.
+
+    A code page that the file has `declared` is the only one that competes with Unicode.
+    """
+    chosen = encoding or likely_encoding(data, (declared,) if declared else _CODE_PAGES)
     with decoding(name, chosen):
         text = data.decode(chosen)
-    return Decoded(text, chosen, () if encoding else guess_notes(name, chosen, text))
+    return Decoded(text, chosen, () if encoding or declared else guess_notes(name, chosen, text))
 
 
-def likely_encoding(data: bytes) -> str:
+def likely_encoding(data: bytes, code_pages: tuple[str, ...] = _CODE_PAGES) -> str:
     import chardet
 
-    guesses = chardet.detect_all(
-        data, True, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        include_encodings=(*_UNICODE, *code_pages),
+        no_match_encoding=code_pages[0],
+        compat_names=False,
     )
-    best = max(guesses, key=lambda guess: guess["confidence"] * _PRIOR.get(guess["encoding"], 1))
-    return best["encoding"] or "utf-8"
+    return found["encoding"] or "utf-8"
 
 
 @contextmanager
@@ -69,5 +75,6 @@ def guess_notes(name: object, encoding: str, text: str) -> tuple[str, ...]:
     example = next(cell for cell in around if not cell.isascii()).strip()
     return (
         f"{name} is not UTF-8. It was read as {encoding}, which gives {example!r}. If that looks "
-        "wrong, name its encoding with --encoding, such as cp1252 for Western Europe.",
+        "wrong, name its encoding with --encoding, such as cp1252 for Western Europe or cp1250 "
+        "for Central Europe.",
     )

@@ -69,7 +69,8 @@ class Grid:
         if keep_empty:
             empty = empty & (False if widths is None else widths < min(2, named))
         repeated = _repeats(body, names)
-        notes += _about("Empty rows were skipped", numbers, empty & (numbers <= last - n_notes))
+        within = numbers < (numbers.filter(~empty).max() or 0) if empty.any() else empty
+        notes += _about("Empty rows were skipped", numbers, empty & within)
         notes += _about("Rows that repeat the header were skipped", numbers, repeated)
         if (dropped := empty | repeated).any():
             body, numbers = body.filter(~dropped), numbers.filter(~dropped)

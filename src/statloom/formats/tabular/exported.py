@@ -21,7 +21,10 @@ def exported_plan(sheet: Sheet) -> Plan | None:
         sheet.table = replace(sheet.table, frame=sheet.table.frame.with_columns(texts))
     plan = Plan(sheet, understood={"value": "column 'value'"})
     for name in columns[: columns.index("value")]:
-        plan.take(name, name)
+        if name.endswith("_name") and (coded := name.removesuffix("_name")) in plan.keys:
+            plan.name_with(coded, name)
+        else:
+            plan.take(name, name)
     plan.values = [ValueColumn("value", flag=sheet.text("flag"))]
     if "category" in columns:
         plan.keys["category"] = sheet.text("category")
