@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import huggingface_hub
 import numpy as np
 import pytest
@@ -33,6 +37,18 @@ def test_a_folder_can_be_the_model(tmp_path):
     (tmp_path / "model_quantized.onnx").symlink_to(model().files.network)
 
     assert np.array_equal(sentence_model(tmp_path).encode(["bus"]), model().encode(["bus"]))
+
+
+def test_the_runtime_keeps_no_telemetry(tmp_path):
+    (tmp_path / "tokenizer.json").symlink_to(model().files.tokeniser)
+    (tmp_path / "model.onnx").symlink_to(model().files.network)
+    script = "from statloom.catalogues.meaning import *; sentence_model('.').encode(['bus'])"
+    home = {"HOME": str(tmp_path / "home"), "PATH": os.environ["PATH"]}
+    (tmp_path / "home").mkdir()
+
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=home, check=True)
+
+    assert list((tmp_path / "home").iterdir()) == []
 
 
 def test_offline_the_message_says_what_to_do(monkeypatch):

@@ -4,6 +4,7 @@ import json
 import os
 import random
 import signal
+import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -124,6 +125,11 @@ def test_ctrl_c_ends_the_server_and_its_job_without_a_word(tmp_path):
         serving(workspace, stderr=subprocess.PIPE) as server,
         ThreadPoolExecutor(1) as visitor,
     ):
+        # A request that never finishes.
+        stalled = socket.create_connection(("127.0.0.1", server.client.base_url.port))
+        stalled.sendall(
+            b"POST /api/jobs/list HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n"
+        )
         waiting = visitor.submit(server.run, "add", sources=[address])
         assert asked.acquire(timeout=PATIENCE)
         workers = psutil.Process(server.process.pid).children()
@@ -131,6 +137,7 @@ def test_ctrl_c_ends_the_server_and_its_job_without_a_word(tmp_path):
 
         assert waiting.result()["state"] == "interrupted"
         assert (server.process.wait(60), server.process.stderr.read()) == (0, b"")
+        stalled.close()
     wait_until_gone(workers)
 
 

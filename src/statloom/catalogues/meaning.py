@@ -5,6 +5,7 @@ batching would make a text's vector, and every result, depend on its neighbours.
 """
 
 import hashlib
+import os
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
@@ -36,6 +37,8 @@ class SentenceModel:
 
     @cached_property
     def _runtime(self) -> tuple[Any, Any, set[str]]:
+        # Its official builds would otherwise report their use to their maker.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 

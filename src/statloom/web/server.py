@@ -3,6 +3,7 @@
 import os
 import secrets
 import socket
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
@@ -23,6 +24,7 @@ from statloom.web.site import Site
 from statloom.workspace.store import Workspace
 
 SHORTEST_TOKEN = 16
+SECONDS_TO_STOP = 2
 
 
 def create_app(workspace: Path | None, token: str | None, upload_limit_mb: int) -> FastAPI:
@@ -44,8 +46,7 @@ def create_app(workspace: Path | None, token: str | None, upload_limit_mb: int) 
 
 class _Server(uvicorn.Server):
     def __init__(self, app: FastAPI) -> None:
-        settings = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2)
-        super().__init__(settings)
+        super().__init__(uvicorn.Config(app, log_level="warning", ws="none"))
         self.site: Site = app.state.site
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
@@ -55,6 +56,10 @@ class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # Jobs stop first, which answers the requests that are waiting for them.
         self.site.runner.close()
+        # Nothing can stop a request's thread, and none leaves anything half-written.
+        deadline = threading.Timer(SECONDS_TO_STOP, os._exit, [0])
+        deadline.daemon = True
+        deadline.start()
         await super().shutdown(sockets)
 
 
@@ -73,7 +78,10 @@ def run_server(
     upload_limit_mb: int,
     announce: Callable[[str], None],
 ) -> None:
-    """Serve until interrupted. `announce` is given the address once it takes connections."""
+    """Serve until interrupted, which may end the process.
+
+    `announce` is given the address once it takes connections.
+    """
     token = required_token(host, token)
     is_ipv6 = ":" in host
     try:
