@@ -63,6 +63,13 @@ def test_intervals_hold_their_share_of_new_rows(fitted):
         assert (rows["verdict"] == "fair").mean() == pytest.approx(confidence, abs=0.04)
 
 
+def test_rows_that_the_model_does_not_suit_are_not_just_called_high(fitted):
+    dearer = fitted[2].with_columns(pl.col("price") * 1.5)
+
+    assert "does not suit these rows" in statloom.predict(fitted[1], dearer).summary()
+    assert "does not suit" not in statloom.predict(fitted[1], fitted[2]).summary()
+
+
 def test_a_missing_column_is_named(fitted):
     with pytest.raises(NotFound, match="lacks the column 'area'"):
         statloom.predict(fitted[1], fitted[2].drop("area"))

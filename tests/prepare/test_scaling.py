@@ -16,6 +16,6 @@ from statloom.prepare.scaling import Scaling
 )
 def test_scalings_with_a_gap_and_a_constant(method, expected):
     values = np.array([[2, 0.1], [4, 0.1], [9, 0.1], [np.nan, np.nan]])
-    scaled = Scaling.from_dict(Scaling.fit(method, values).to_dict()).apply(values)
+    scaled = Scaling.fit(method, values).apply(values)
 
     assert_allclose(scaled, [*zip(expected, [0, 0, 0], strict=True), (np.nan, np.nan)])

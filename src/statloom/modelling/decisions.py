@@ -3,10 +3,6 @@
 import numpy as np
 import polars as pl
 
-from statloom.modelling.scores import confusion_matrix
-
-__all__ = ["calibration_table", "confusion_matrix", "cost_table", "cost_threshold", "gains_table"]
-
 COST_RATIOS = (1.0, 2.0, 5.0, 10.0, 20.0, 50.0)
 
 

@@ -58,13 +58,21 @@ def infer_kind(cells: pl.Series, notation: Notation, *, keep: bool = False) -> C
 
 def names_individuals(cells: pl.Series) -> bool:
     """Whether a column is called `id`, `patient_no` or, with many whole values, `customer`."""
-    *first, last = _words(re.sub(r"(?i)(?<=\w{4})id$", " id", cells.name))
-    if _named(first[-1:], "individual"):
-        return last == "name" or _named([last], "identifier") or _named([last], "counter")
-    if first or not _named([last], "individual"):
-        return not first and last in ("id", "uuid", "guid", "pid", "vin")
-    whole = not cells.dtype.is_float() or (cells % 1 == 0).all()
-    return whole and cells.n_unique() > _FEW_LABELS
+    words = _words(re.sub(r"(?i)(?<=\w{4})id$", " id", cells.name))
+    if words[1:]:
+        return _numbers_individuals(words) or (
+            _named(words[-2:-1], "person") and words[-1] == "name"
+        )
+    if _named(words, "person"):
+        whole = not cells.dtype.is_float() or (cells % 1 == 0).all()
+        return whole and cells.n_unique() > _FEW_LABELS
+    return words[0] in ("id", "uuid", "guid", "pid", "vin")
+
+
+def _numbers_individuals(words: list[str]) -> bool:
+    return any(_named(words[-2:-1], whom) for whom in ("person", "thing")) and any(
+        _named(words[-1:], how) for how in ("identifier", "counter")
+    )
 
 
 def is_clock(values: pl.Series) -> bool:
@@ -120,7 +128,7 @@ def _is_code(sample: pl.Series, words: list[str], keep: bool) -> bool:
         sample.str.contains(r"^\s*0[0-9]").any() and not _named(words, "time")
     )
     named = _named([words[0], words[-1]], "identifier")
-    named |= _named(words[-2:-1], "individual") and _named(words[-1:], "counter")
+    named |= _numbers_individuals(words)
     named |= words[1:] == ["code"] and lengths.n_unique() == 1
     return padded or (not keep and (named or (lengths > 15).all()))
 

@@ -13,9 +13,7 @@ column becomes 0.
 array([0.5, nan])
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -49,10 +47,3 @@ class Scaling:
 
     def apply(self, values: np.ndarray) -> np.ndarray:
         return (values - self.centre) / self.spread
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"centre": self.centre.tolist(), "spread": self.spread.tolist()}
-
-    @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> "Scaling":
-        return cls(np.array(stored["centre"], float), np.array(stored["spread"], float))

@@ -67,7 +67,7 @@ def _first_day(typed: pl.DataFrame, period: Period) -> date:
         if column.dtype.is_temporal():
             days = column.cast(pl.Date)
         elif is_clock(column) and column.is_between(1800, 2200).all():
-            days = pl.select(pl.date(column.cast(pl.Int32), 1, 1)).to_series()
+            days = pl.select(pl.date(pl.lit(column).cast(pl.Int32), 1, 1)).to_series()
         else:
             continue
         if days.dt.year().is_between(period.start.year, period.end.year).any():

@@ -8,7 +8,6 @@ import polars as pl
 
 from statloom.formats.tables import Table, with_added
 from statloom.jobs.result import Result
-from statloom.report.wording import count
 
 ROWS_IN_JSON = 20
 ROWS_IN_REPORT = 5000
@@ -69,11 +68,3 @@ class PredictResult(Result):
 
     def files(self) -> Mapping[str, pl.DataFrame]:
         return {"predictions.csv": self.predictions}
-
-
-def assign_segments(table: Table, document: dict[str, Any]) -> PredictResult:
-    from statloom.jobs.cluster.apply import assign_clusters
-
-    added, notes = assign_clusters(table, document)
-    line = f"Gave {count(added['cluster'].count(), 'row')} a segment."
-    return PredictResult(table, added, "segments", [line], notes, details={"kind": "cluster"})

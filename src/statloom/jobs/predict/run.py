@@ -52,11 +52,13 @@ def predict(options: PredictOptions) -> Result:
         raise BadOption("TABLE is missing. Give the file of new rows after the model's folder.")
     if options.period:
         raise BadOption("--period is for a study's model. Leave it out for a table's model.")
+    if options.confidence and not document.get("intervals"):
+        raise BadOption("--confidence is for a model that predicts a number. Leave it out.")
     if options.out:
         check_writable(options.out)
     table = options.read_table(options.table, keep_empty=True)
     if document["kind"] == "cluster":
-        from statloom.jobs.predict.result import assign_segments
+        from statloom.jobs.predict.segments import assign_segments
 
         result = assign_segments(table, document)
     else:

@@ -166,6 +166,12 @@ def _sentences(model: TableModel, added: pl.DataFrame, confidence: float | None)
     if "verdict" in added.schema and added["verdict"].count():
         tally = [f"{(added['verdict'] == each).sum():,} {each}" for each in ("low", "fair", "high")]
         lines.append(f"The given {target.name} is fair if inside its interval: {joined(tally)}.")
+        given, fair = added["verdict"].count(), int((added["verdict"] == "fair").sum())
+        if confidence and given >= ROWS_FOR_DRIFT and fair / given < confidence - 0.1 - given**-0.5:
+            lines.append(
+                f"Only {share(fair / given, 0)} are inside, where {share(confidence)} should be. "
+                "The model does not suit these rows, so do not trust its intervals or verdicts."
+            )
     if cautioned := added["caution"].count():
         lines.append(f"Take care with {count(cautioned, 'row')}: the caution column says why.")
     return lines

@@ -17,7 +17,7 @@ from statloom.learn.clustering.validity import all_apart, crossed, distances, re
 from statloom.parallel import run_all
 from statloom.progress import Progress
 
-REFERENCES, RESAMPLES = 5, 8
+REFERENCES, RESAMPLES = 8, 8
 STABLE = 0.75
 SMALLEST_SHARE = 0.01
 # Another method must beat k-means, the easiest to explain, by this factor.
@@ -141,7 +141,7 @@ def _by_nearest_mean(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
 def _chance(made: np.ndarray, counts: Sequence[int], seed: int) -> list[float]:
     """The silhouette of k-means for each count, in data that has no groups."""
     between = distances(made, np.float32)
-    labels = (kmeans(made, k, seed, tries=2).assign(made) for k in counts)
+    labels = (kmeans(made, k, seed).assign(made) for k in counts)
     return [silhouettes(between, each).mean() for each in labels]
 
 

@@ -4,17 +4,18 @@ In a narrow table, one column may rightly predict almost everything, as length d
 a column is left out only if it is an exact copy or is named after the target.
 """
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from statloom.formats.roles import words
 from statloom.learn.sums import addends
 from statloom.modelling.table.learners import without_dates
 from statloom.modelling.table.sample import Sample
 from statloom.modelling.table.target import Target
 from statloom.prepare.encoding.columns import terms
+from statloom.prepare.encoding.encoder import FEW_LEVELS
 from statloom.prepare.labels import as_text
 
 MOST_ROWS, MOST_TEXTS = 20_000, 2000
@@ -52,10 +53,8 @@ def find_leaks(sample: Sample, target: Target) -> list[Leak]:
 
 
 def _named_after(column: str, target: str) -> bool:
-    def words(name: str) -> set[str]:
-        return {word.casefold() for word in re.findall(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+", name)}
-
-    return any(len(word) > 2 for word in words(column) & words(target))
+    shared = set(words(column)) & set(words(target))
+    return any(len(word) > 2 and word.isalpha() for word in shared)
 
 
 def _levels(column: pl.Series) -> np.ndarray:
@@ -72,7 +71,7 @@ def _number_leak(column: pl.Series, y: np.ndarray, target: str, wide: bool) -> L
     cells, strength = column.drop_nulls(), 0.0
     if column.dtype.is_numeric():
         strength = abs(np.corrcoef(cells.rank(), pl.Series(y).rank())[0, 1])
-    elif _quotes(cells[:MOST_TEXTS], y[:MOST_TEXTS]):
+    elif levels.max() > FEW_LEVELS and _quotes(cells[:MOST_TEXTS], y[:MOST_TEXTS]):
         return Leak(column.name, f"its text often holds the row's own {target}")
     in_step = f"it moves in step with {target} (rank correlation {strength:.3f})"
     if len(y) < FEWEST_ROWS:
@@ -103,7 +102,7 @@ def _quotes(texts: pl.Series, y: np.ndarray) -> bool:
 
 def _class_leak(column: pl.Series, codes: np.ndarray, target: str, wide: bool) -> Leak | None:
     leak = _value_leak(column, codes, target, wide)
-    if leak or column.dtype != pl.String or codes.max() != 1 or column.n_unique() <= 2:
+    if leak or column.dtype != pl.String or codes.max() != 1 or column.n_unique() <= FEW_LEVELS:
         return leak
     # Each remark may differ, and still be written only in one class, or hold a word that tells.
     found, few = terms(column[:MOST_TEXTS]), codes[:MOST_TEXTS]

@@ -102,7 +102,7 @@ class TableModel:
 
     def check(self) -> None:
         """Predict an empty row, which fails if the model's parts do not fit together."""
-        types = {
+        types: dict[str, Any] = {
             name: pl.Float64 if name in self.known.numbers else pl.String for name in self.columns
         }
         types |= {name: pl.Datetime for name in self.schema.names("date") if name in types}

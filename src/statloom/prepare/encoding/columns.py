@@ -65,6 +65,7 @@ def term_matrix(texts: pl.Series, vocabulary: list[str]) -> csr_array:
 
 def unit_rows(matrix: csr_array) -> csr_array:
     """Scale rows to one length, so that a long text does not outweigh a short one."""
+    matrix.sort_indices()
     counts = np.diff(matrix.indptr)
     weights = np.repeat(1 / np.sqrt(np.maximum(counts, 1)), counts)
     return csr_array((weights, matrix.indices, matrix.indptr), matrix.shape)

@@ -6,13 +6,13 @@ from typing import Any
 import polars as pl
 
 from statloom.formats.tables import Table
+from statloom.jobs.predict.result import PredictResult
 from statloom.modelling.saved import restoring
 from statloom.modelling.segments.model import SegmentModel, numbered
 from statloom.report.wording import count
 
 
-def assign_clusters(table: Table, document: Mapping[str, Any]) -> tuple[pl.DataFrame, list[str]]:
-    """The columns to add, with a row for each of the table's, and notes for the user."""
+def assign_segments(table: Table, document: Mapping[str, Any]) -> PredictResult:
     with restoring():
         model = SegmentModel.from_dict(document)
     cases = model.rollup.apply(table) if model.rollup else table
@@ -31,4 +31,5 @@ def assign_clusters(table: Table, document: Mapping[str, Any]) -> tuple[pl.DataF
         notes.append(f"Marked as unusual, being far from every segment: {count(far, 'row')}.")
     if document.get("structure") == "none":
         notes.append("These segments are a convenient division: no real structure was found.")
-    return added, notes
+    line = f"Gave {count(added['cluster'].count(), 'row')} a segment."
+    return PredictResult(table, added, "segments", [line], notes, details={"kind": "cluster"})
