@@ -106,7 +106,7 @@ def _level(table: pl.DataFrame, header: str, names: str | None, taken: set[str])
     ]
     level = main_level(places)
     if is_guessed(level) or level in taken:
-        level = f"{stem(header) or header} areas"
+        level = re.sub(r" (?=\d)", "", stem(header) or header) + " areas"
     elif re.fullmatch(r"\w\d\d areas", level):
         level = f"{stem(header).upper().replace(' ', '')} areas"
     pairs = zip(keys, table[names], strict=True) if names else ()

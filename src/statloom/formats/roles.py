@@ -45,6 +45,7 @@ def stem(header: str) -> str:
     """
     area = facts("roles")["area"]
     kept = [w for w in words(header) if w not in area["code_words"] + area["name_words"]]
+    kept = [w[:-2] if w.endswith("id") and w[:-2] in area["words"] else w for w in kept]
     return " ".join(w if w in area["words"] else _GLUED_ON.sub("", w) for w in kept)
 
 
