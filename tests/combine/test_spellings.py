@@ -128,7 +128,7 @@ def test_an_area_that_totals_the_others_is_left_out():
 
 
 def test_a_second_spelling_of_an_area_is_reported():
-    put("outcome", rows([1, 2, 3, 4], ["Ashton", "Oakham", "Elmsby", "ASHTON"]))
+    put("outcome", rows([1, 2, 3, 4], ["Ashton", "Oakham", "Elmsby", "Áshton"]))
 
     assert any("another spelling" in note for note in statloom.match("outcome").remarks())
 
