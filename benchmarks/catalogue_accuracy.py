@@ -26,7 +26,7 @@ UNSEEN = {
     "Opendatasoft": ("formats/opendatasoft-2015.dcat.ttl.gz", {}),
     "Belgium": ("formats/belgium-finance.dcat-ap.rdf.gz", {}),
 }
-# Model-labelled, after the rule's settings were fixed.
+# Model-labelled. The lists of synonyms and spellings were written later, and hold some of these.
 EQUIVALENT = """
     road accidents=traffic accidents; property tax=property taxes; day care=daycare;
     greenhouse gas emissions=ghg emissions; public transport=public transportation;

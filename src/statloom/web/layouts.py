@@ -48,6 +48,7 @@ LABELS = {
     "per": "Divide by",
     "with_history": "Use its own past",
     "log": "Log scale",
+    "metric": "Measure",
     "fill": "Fill the gaps",
     "use_current": "Use today's data",
     "decimal": "Decimal mark",
