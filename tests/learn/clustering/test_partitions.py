@@ -7,6 +7,7 @@ from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
 from sklearn.mixture import GaussianMixture
 
+from statloom.files import to_json
 from statloom.learn.clustering.partitions import METHODS, Divider, Partition, kmeans, mixture
 from statloom.learn.clustering.reference import without_groups
 from statloom.learn.clustering.validity import (
@@ -83,7 +84,7 @@ def test_a_mixture_follows_unequal_spreads_where_kmeans_cannot():
 @pytest.mark.parametrize("method", METHODS)
 def test_a_stored_partition_assigns_alike(method):
     partition = Divider(POINTS, 0).divide(method, 4)
-    restored = Partition.from_dict(json.loads(json.dumps(partition.to_dict())))
+    restored = Partition.from_dict(json.loads(to_json(partition.to_dict())))
 
     assert (restored.assign(POINTS * 1.1) == partition.assign(POINTS * 1.1)).all()
 

@@ -1,7 +1,7 @@
 """Divide points by k-means, a Gaussian mixture or Ward's hierarchy, as rules for new points."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,8 @@ METHODS = ("kmeans", "mixture", "hierarchical")
 # Points have about unit spread. Without a floor, a component collapses onto tied values.
 _LEAST_VARIANCE = 0.01
 _MOST_ROUNDS = 50
-_BLOCK_CELLS = 4_000_000
+# A block this small stays in the processor's cache.
+_BLOCK_CELLS = 100_000
 
 
 @dataclass(frozen=True)
@@ -34,15 +35,20 @@ class Partition:
             nearest[start : start + step] = self.remoteness(points[start : start + step]).argmin(1)
         return self.labels[nearest]
 
+    @cached_property
+    def _planes(self) -> np.ndarray:
+        """A squared distance, less the point's own square, is linear in the point."""
+        return np.vstack([-2 * self.centres.T, np.square(self.centres).sum(axis=1)])
+
     def remoteness(self, points: np.ndarray) -> np.ndarray:
         if self.shapes is None:
-            return np.square(self.centres).sum(axis=1) - points @ (2 * self.centres.T)
+            return np.column_stack([points, np.ones(len(points))]) @ self._planes
         pairs = zip(self.centres, self.shapes, strict=True)
         stretched = (shape.T @ (points - centre).T for centre, shape in pairs)
         return np.array([np.einsum("ij,ij->j", each, each) for each in stretched]).T + self.costs
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: None if part is None else part.tolist() for name, part in vars(self).items()}
+        return asdict(self)
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Partition":

@@ -82,7 +82,7 @@ def find_segments(
     k = labels.max() + 1
     # Where the table is large enough, these rows played no part in the choice.
     judged = labels[rows[-SEARCH_ROWS:]]
-    widths = silhouettes(distances(points[-SEARCH_ROWS:]), judged)
+    widths = silhouettes(distances(points[-SEARCH_ROWS:], np.float32), judged)
     each = np.bincount(judged, widths, k) / np.maximum(np.bincount(judged, minlength=k), 1)
     recovered = np.resize(np.asarray(best.recovered), best.k)[order][:k]
     sampled = rows[:SEARCH_ROWS]
@@ -132,9 +132,8 @@ def _largest_first(
     renumber = np.full(len(model.middles) + 1, -1)
     renumber[order] = np.arange(len(order))
     new = renumber[model.partition.labels]
-    parts = {
-        name: part[new >= 0] for name, part in vars(model.partition).items() if part is not None
-    }
+    stored = model.partition.to_dict()
+    parts = {name: part[new >= 0] for name, part in stored.items() if part is not None}
     partition = Partition(**(parts | {"labels": new[new >= 0]}))
     model = replace(
         model, partition=partition, middles=model.middles[order], reaches=model.reaches[order]
