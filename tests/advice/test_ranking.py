@@ -17,9 +17,9 @@ from statloom.advice.features import features
 from statloom.advice.meta_features import meta_features
 from statloom.advice.names import CLASSIFIERS, MEASURES
 from statloom.advice.ranker import SETTINGS
-from statloom.advice.tree_sums import Trees, tree_sums
 from statloom.advice.trials import Problem, held_out
 from statloom.learn.classifiers.coded import Layout
+from statloom.modelling.trees import TreeModel
 from statloom.prepare.transformations.base import Target
 from statloom.prepare.transformations.catalogue import BUILT_IN
 from statloom.prepare.transformations.steps import Step, fit_steps
@@ -147,4 +147,5 @@ def test_trees_are_added_up_as_lightgbm_does(n_rows):
     y = X.sum(axis=1)
     X[X[:, 0] > 0.5, 0] = X[X[:, 1] < -0.5, 1] = asked[random.random(asked.shape) < 0.2] = np.nan
     booster = lightgbm.train(SETTINGS, lightgbm.Dataset(X, y), 40)
-    assert_allclose(tree_sums(Trees.read(booster.model_to_string()), asked), booster.predict(asked))
+    trees = TreeModel(booster.model_to_string(), np.zeros(()))
+    assert_allclose(trees.raw(asked), booster.predict(asked))

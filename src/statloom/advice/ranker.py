@@ -6,13 +6,11 @@ table. A linear fit to the probes gives the broad order, and LightGBM trees corr
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from statloom.advice.features import Features
-from statloom.advice.tree_sums import Trees, tree_sums
 from statloom.modelling.trees import TreeModel, lightgbm
 
 N_TREES = 200
@@ -88,15 +86,11 @@ class Ranker:
             list(transformations), weights, TreeModel(booster.model_to_string(), np.zeros(()))
         )
 
-    @cached_property
-    def _nodes(self) -> Trees:
-        return Trees.read(self.trees.text)
-
     def promise(self, features: Features, transformations: Sequence[str]) -> np.ndarray:
         """A score for each candidate: the higher, the more it is worth trying."""
         probes, X = _inputs(features, transformations, self.transformations)
         broad = probes @ self.weights
-        return broad + tree_sums(self._nodes, np.column_stack([broad, X]))
+        return broad + self.trees.raw(np.column_stack([broad, X]))
 
     def to_data(self) -> dict[str, Any]:
         return {
