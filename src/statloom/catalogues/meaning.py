@@ -21,9 +21,10 @@ from statloom.files import cache_folder, file_hash
 from statloom.parallel import run_all
 from statloom.progress import Progress, silent
 
-MOST_TOKENS = 128
+# Time grows with the tokens read, and twice as many make the suggestions no better.
+MOST_TOKENS = 64
 # Far more than fills the tokens; it spares the tokeniser the rest of a long description.
-MOST_CHARACTERS = 1500
+MOST_CHARACTERS = 750
 TEXTS_A_TASK = 64
 KEYS_A_QUERY = 500
 
