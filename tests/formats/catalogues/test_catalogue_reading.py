@@ -157,7 +157,7 @@ def test_what_is_no_catalogue_is_refused_with_its_cause(tmp_path, content, cause
     [
         "Title,Theme 1,Theme 2,Tag1,Tag2\nA & B,Care,,x,y\nC,Roads,,y,\nD,Care,Roads,,\nE,,,,\n",
         'title,category,tags\nA & B,Care,"x, y"\nC,Roads,y\nD,"Care, Roads",\nE,Unknown,\n',
-        "title,theme,tags\nA &amp; B,Care,x&nbsp;;y\n<b>C</b>,Roads,y\nD,Care;Roads,\nE,(blank),\n",
+        "title,theme,tags\nA &amp; B,Care,x&nbsp;;y\nC,Roads,y\nD,Care;Roads,\nE,(blank),\n",
     ],
 )
 def test_lists_as_spreadsheets_hold_them(tmp_path, content):

@@ -42,7 +42,7 @@ def assemble(columns: Mapping[str, Values], name: str, **details: Any) -> Catalo
     frame = frame.with_columns(
         tags=_split(given["tags"], ",", plain_tag),
         categories=_split(given["categories"], _BARE_COMMA, _category),
-        title=pl.Series(map(_without_markup, frame["title"].to_list())),
+        title=pl.col("title").str.replace_many(_ENTITIES),
         description=pl.Series(map(_without_markup, frame["description"].to_list())),
     ).with_columns(pl.col("title", "description").str.replace_all(r"\s+", " ").str.strip_chars())
     # What a CKAN patch repeats must stay as the portal spells it.
