@@ -13,7 +13,8 @@ def test_runs_queue_can_be_cancelled_and_survive_a_crash(tmp_path):
     with slow_portal() as (address, asked), serving(tmp_path / "workspace") as server:
         done = server.run("list")
         first, second, third, fourth = (
-            server.run("add", wait=0, sources=[address], token="my-secret-token") for _ in range(4)
+            server.run("add", wait=0, sources=[f"{address}?n={n}"], token="my-secret-token")
+            for n in range(4)
         )
         assert asked.acquire(timeout=PATIENCE) and asked.acquire(timeout=PATIENCE)
         assert [state_of(server, run) for run in (first, second, third)] == [
