@@ -40,8 +40,10 @@ def compare(folder, rows):
 
     bare = best_seconds(lambda: pl.read_csv(source).write_parquet(folder / "bare.parquet"))
     ours = best_seconds(lambda: statloom.add_cubes(source, workspace=workspace()))
-    bare_run, bare_memory = run_measured(sys.executable, "-c", BARE, source, folder / "b.parquet")
-    run, memory = run_measured(*STATLOOM, "add", source, "--workspace", workspace(), "--json")
+    script = (sys.executable, "-c", BARE, source, folder / "b.parquet")
+    bare_run, bare_memory = min(run_measured(*script) for _ in range(3))
+    command = (*STATLOOM, "add", source, "--json", "--workspace")
+    run, memory = min(run_measured(*command, workspace()) for _ in range(3))
     return f"{rows:,}", bare, ours, ours / bare, bare_run, run, run / bare_run, bare_memory, memory
 
 

@@ -163,6 +163,7 @@ def test_one_changed_byte_among_the_observations_is_noticed(tmp_path):
     content = bytearray(stored.read_bytes())
     content[40] ^= 1
     stored.write_bytes(content)
+    os.utime(stored, (0, 0))  # The clock may not have ticked since it was stored.
 
     with pytest.raises(Unreadable, match="damaged"):
         values("t")

@@ -73,13 +73,14 @@ def _pairs_that_give(y: np.ndarray, columns: np.ndarray) -> Iterator[tuple[int, 
         n = known[:, block].T @ known
         enough = n >= max(FEWEST_ROWS, len(y) / 3)
         n[~enough] = np.nan
-        squares = (rest[:, block] ** 2).T @ known + known[:, block].T @ filled**2
+        rest_squares = (rest[:, block] ** 2).T @ known
+        squares = rest_squares + known[:, block].T @ filled**2
         products = rest[:, block].T @ filled
         rest_sums, other_sums = rest[:, block].T @ known, known[:, block].T @ filled
         sums = (known[:, block] * centred).T @ known
         variance = (known[:, block] * centred**2).T @ known / n - (sums / n) ** 2
         # What each leaves alone: a second feature must take most of that away.
-        alone = (rest[:, block] ** 2).T @ known / n - (rest_sums / n) ** 2
+        alone = rest_squares / n - (rest_sums / n) ** 2
         limit = np.minimum(REBUILT * variance, alone / 4)
         for sign in (1, -1):
             left = (squares - 2 * sign * products) / n - ((rest_sums - sign * other_sums) / n) ** 2

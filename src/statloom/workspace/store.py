@@ -139,8 +139,10 @@ class Workspace:
             details = read_versioned(self.derived(record, "details.json"), FORMAT_VERSION)
             observations = scan_observations([path])
             observations.collect_schema()
-            # Damage within a page would show only later, or as wrong values.
-            intact = "crc32" not in details or details["crc32"] == checksum(path)
+            # Damage within a page would show only later, or as wrong values. A file that nothing
+            # has written to since is spared the check, so that one slice stays cheap to read.
+            untouched = details.get("written_ns") == path.stat().st_mtime_ns
+            intact = untouched or "crc32" not in details or details["crc32"] == checksum(path)
         except (NotFound, Unreadable, FileNotFoundError, pl.exceptions.PolarsError):
             intact = False
         if not intact:
@@ -182,7 +184,7 @@ class Workspace:
                 if not self._is_intact(record):
                     path = self.derived(record, "observations.parquet")
                     write_observations(cube.observations, path)
-                    details["crc32"] = checksum(path)
+                    details |= {"crc32": checksum(path), "written_ns": path.stat().st_mtime_ns}
                     write_atomically(self.derived(record, "details.json"), json.dumps(details))
             except BaseException:
                 if self._current_content(cube.id) != self.derived(record, ""):
