@@ -5,12 +5,15 @@ import json
 import os
 import re
 import secrets
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from statloom.errors import NewerFormat, NotFound, Unreadable
+
+PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2)
 
 
 @contextmanager
@@ -22,7 +25,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield scratch
         with scratch.open("r+b") as written:
             os.fsync(written.fileno())
-        scratch.replace(path)
+        _rename_over(scratch, path)
     except Exception as error:
         # XlsxWriter wraps the system's error in one of its own, and Polars gives only its text.
         if error.args and isinstance(error.args[0], OSError):
@@ -32,6 +35,17 @@ def replacing(path: Path) -> Iterator[Path]:
         raise
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def _rename_over(scratch: Path, path: Path) -> None:
+    # Windows refuses for as long as another command, or a virus scanner, has the file open.
+    for pause in PAUSES if os.name == "nt" else ():
+        try:
+            scratch.replace(path)
+            return
+        except PermissionError:
+            time.sleep(pause)
+    scratch.replace(path)
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

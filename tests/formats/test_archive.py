@@ -25,7 +25,7 @@ def test_the_world_banks_zip_gives_one_cube_and_none_for_its_metadata(shared, tm
     cube, *skipped = read_all(pack(tmp_path / "fertility.zip", members))
 
     assert (cube.id, values_at(cube, "ARG", "1979")) == ("fertility", [3.368])
-    assert [each.path.partition("fertility.zip/")[2][:8] for each in skipped] == ["Metadata"] * 2
+    assert [each.path.partition("fertility.zip")[2][1:9] for each in skipped] == ["Metadata"] * 2
 
 
 def test_several_cubes_take_the_archives_name_and_their_own(tmp_path):

@@ -44,8 +44,8 @@ def test_the_command_writes_a_report_and_a_model(cli, tmp_path):
     assert found["scores"]["rmse_log"]["model"] == pytest.approx(0.2, abs=0.025)
     assert [driver["column"] for driver in found["drivers"][:2]] == ["area", "town"]
     assert 0.87 <= found["coverage"] <= 0.93
-    assert json.loads((tmp_path / "model/model.json").read_text())["kind"] == "table"
-    assert "Higher values go with a rise in price" in (tmp_path / "report.html").read_text()
+    assert json.loads((tmp_path / "model/model.json").read_text("utf-8"))["kind"] == "table"
+    assert "Higher values go with a rise in price" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_cores_do_not_change_the_result():

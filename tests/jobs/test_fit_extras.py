@@ -34,7 +34,7 @@ def test_area_statistics_are_joined_judged_and_looked_up_for_new_areas(sales, tm
 
     enrichment = result.to_dict()["enrichment"]
     assert (enrichment["helped"], enrichment["cubes_used"]) == (True, ["greenery"])
-    assert "The area statistics helped" in (tmp_path / "report.html").read_text()
+    assert "The area statistics helped" in (tmp_path / "report.html").read_text("utf-8")
     unseen = [150 + GREENERY[150:].argmin(), 150 + GREENERY[150:].argmax()]
     new = sales[[0, 0]].with_columns(zone=pl.Series(ZONES).gather(unseen))
     bare, green = statloom.predict(tmp_path, new).predictions["predicted"]

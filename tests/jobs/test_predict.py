@@ -87,7 +87,7 @@ def test_a_missing_column_is_named(fitted):
     ],
 )
 def test_a_damaged_or_newer_model_is_refused(fitted, tmp_path, change, error):
-    stored = json.loads((fitted[1] / "model/model.json").read_text())
+    stored = json.loads((fitted[1] / "model/model.json").read_text("utf-8"))
     (tmp_path / "model.json").write_text(json.dumps(stored | change))
 
     with pytest.raises(error):
@@ -95,7 +95,7 @@ def test_a_damaged_or_newer_model_is_refused(fitted, tmp_path, change, error):
 
 
 def test_an_indented_model_still_opens(fitted, tmp_path):
-    stored = json.loads((fitted[1] / "model/model.json").read_text())
+    stored = json.loads((fitted[1] / "model/model.json").read_text("utf-8"))
     (tmp_path / "model.json").write_text(json.dumps(stored, indent=4, sort_keys=True))
 
     assert statloom.predict(tmp_path, fitted[2]).added.height == 800

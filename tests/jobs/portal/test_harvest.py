@@ -112,13 +112,13 @@ def test_refresh_asks_a_plain_file_whether_it_changed_and_reads_local_files_agai
         same = request.headers["If-None-Match"] == tag
         return Answer("", 304) if same else Answer(fakes.table(**edition), headers={"ETag": tag})
 
-    (local := tmp_path / "b.csv").write_text(fakes.table(start=1))
+    (local := tmp_path / "b.csv").write_text(fakes.table(start=1), "utf-8")
     with serve(respond) as server:
         statloom.add_cubes([f"{server.url}/a.csv", local])
         assert statuses() == {"a": "unchanged", "b": "unchanged"}
         assert server.requests[-1].headers["If-None-Match"] == '"2020"'
         edition["year"] = 2021
-        local.write_text(fakes.table(start=2))
+        local.write_text(fakes.table(start=2), "utf-8")
         assert statuses() == {"a": "updated", "b": "updated"}
         server.respond = lambda request: None
         with pytest.raises(Unavailable, match="Nothing could be refreshed"):
@@ -164,7 +164,7 @@ def test_discovery_decides_before_downloading(shared, tmp_path, protocol, year, 
     else:
         portal = fakes.PxWeb(json.loads((shared / "responses" / "pxweb2-data.json").read_bytes()))
         root, areas = "/api/v2", portal.members["Region"]
-    (tmp_path / "response.csv").write_text(fakes.table(areas, year))
+    (tmp_path / "response.csv").write_text(fakes.table(areas, year), "utf-8")
     statloom.add_cubes(tmp_path / "response.csv")
     with serve(portal) as server:
         result = statloom.add_cubes(server.url + root, for_="response", period=str(year))
