@@ -48,7 +48,9 @@ def test_a_saved_model_predicts_as_it_did(name, workspace, tmp_path):
 
 def test_a_model_from_a_later_release_is_refused(tmp_path):
     text = (STORED / "fit/model/model.json").read_text("utf-8")
-    (tmp_path / "model.json").write_text(text.replace('"format_version": 1', '"format_version": 2'))
+    (tmp_path / "model.json").write_text(
+        text.replace('"format_version": 1', '"format_version": 2'), "utf-8"
+    )
 
     with pytest.raises(NewerFormat, match="Upgrade"):
         statloom.predict(tmp_path, STORED / "fields.csv")

@@ -6,13 +6,14 @@ import os
 import re
 import secrets
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from statloom.errors import NewerFormat, NotFound, Unreadable
 
+T = TypeVar("T")
 PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2)
 
 
@@ -25,7 +26,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield scratch
         with scratch.open("r+b") as written:
             os.fsync(written.fileno())
-        _rename_over(scratch, path)
+        _patiently(lambda: scratch.replace(path))
     except Exception as error:
         # XlsxWriter wraps the system's error in one of its own, and Polars gives only its text.
         if error.args and isinstance(error.args[0], OSError):
@@ -37,15 +38,14 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def _rename_over(scratch: Path, path: Path) -> None:
-    # Windows refuses for as long as another command, or a virus scanner, has the file open.
+def _patiently(action: Callable[[], T]) -> T:
+    """Windows will not replace a file that is being read, nor open one that is being replaced."""
     for pause in PAUSES if os.name == "nt" else ():
         try:
-            scratch.replace(path)
-            return
+            return action()
         except PermissionError:
             time.sleep(pause)
-    scratch.replace(path)
+    return action()
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
@@ -80,7 +80,7 @@ def check_format(document: object, newest: int, what: str) -> None:
 def read_versioned(path: Path, newest: int) -> dict[str, Any]:
     """Read a JSON document that Statloom stored."""
     try:
-        document: dict[str, Any] = json.loads(path.read_bytes())
+        document: dict[str, Any] = json.loads(_patiently(path.read_bytes))
     except (FileNotFoundError, NotADirectoryError):
         raise NotFound(f"{path} does not exist. Check the path.") from None
     except (ValueError, RecursionError) as error:
