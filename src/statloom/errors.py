@@ -75,13 +75,17 @@ class Cancelled(StatloomError):
     code = "cancelled"
 
 
+def is_full_disk(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
 def system_message(error: OSError) -> str:
     """The system's words for a failure, with the fix where the disk is to blame.
 
     >>> system_message(OSError(errno.EACCES, "Permission denied", "a.csv"))
     'Permission denied (a.csv).'
     """
-    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    if is_full_disk(error):
         return (
             f"There is no room on the disk ({error.strerror}). What was stored before is "
             "safe. Free some space, and try again."

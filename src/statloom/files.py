@@ -23,19 +23,26 @@ def replacing(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{secrets.token_hex(6)}.partial{path.suffix}")
     try:
-        yield scratch
+        with system_errors(path):
+            yield scratch
         with scratch.open("r+b") as written:
             os.fsync(written.fileno())
         _patiently(lambda: scratch.replace(path))
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def system_errors(path: Path) -> Iterator[None]:
+    """XlsxWriter wraps the system's error in one of its own, and Polars gives only its text."""
+    try:
+        yield
     except Exception as error:
-        # XlsxWriter wraps the system's error in one of its own, and Polars gives only its text.
         if error.args and isinstance(error.args[0], OSError):
             raise OSError(error.args[0].errno, error.args[0].strerror, str(path)) from None
         if found := re.search(r"\(os error (\d+)\)", str(error)):
             raise OSError(number := int(found[1]), os.strerror(number), str(path), number) from None
         raise
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
 def _patiently(action: Callable[[], T]) -> T:

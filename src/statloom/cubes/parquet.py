@@ -7,14 +7,14 @@ from pathlib import Path
 
 import polars as pl
 
-from statloom.files import replacing
+from statloom.files import system_errors
 
 ROW_GROUP = 65_536
 
 
 def write_observations(observations: pl.LazyFrame, path: Path) -> None:
-    with replacing(path) as scratch:
-        observations.sink_parquet(scratch, row_group_size=ROW_GROUP, compression_level=1)
+    with system_errors(path):
+        observations.sink_parquet(path, row_group_size=ROW_GROUP, compression_level=1)
 
 
 def scan_observations(paths: Sequence[Path]) -> pl.LazyFrame:

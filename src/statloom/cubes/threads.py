@@ -1,8 +1,8 @@
 """Work on columns or batches side by side: Polars and NumPy let go of the interpreter."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import polars as pl
@@ -14,10 +14,15 @@ _ROWS_IN_A_BATCH = 500_000
 
 def each(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """The results in order. Only a few items are drawn ahead, so they need not all fit."""
-    threads, waiting = pl.thread_pool_size(), iter(items)
+    threads = pl.thread_pool_size()
+    started: deque[Future[R]] = deque()
     with ThreadPoolExecutor(threads) as pool:
-        while few := list(islice(waiting, 2 * threads)):
-            yield from pool.map(work, few)
+        for item in items:
+            started.append(pool.submit(work, item))
+            if len(started) == 2 * threads:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
 
 
 def each_batch(work: Callable[[pl.DataFrame], R], rows: pl.LazyFrame) -> Iterator[R]:

@@ -1,13 +1,13 @@
 """Type a user's table once, and read any later rows in the same way."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
 import polars as pl
 
+from statloom.cubes import threads
 from statloom.errors import NotFound, listing
 from statloom.formats.tables import Table
 from statloom.prepare.column import ColumnKind, ReadColumn
@@ -22,10 +22,7 @@ _LONG_TABLE = 10_000
 
 def for_columns(work: Callable[[A], B], columns: Iterable[A], n_rows: int) -> list[B]:
     """Polars gives most work on one column one thread, so long columns go side by side."""
-    if n_rows < _LONG_TABLE:
-        return list(map(work, columns))
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        return list(pool.map(work, columns))
+    return list(map(work, columns) if n_rows < _LONG_TABLE else threads.each(work, columns))
 
 
 @dataclass(frozen=True)

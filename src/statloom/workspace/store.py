@@ -22,7 +22,7 @@ from statloom.cubes.cube import Cube
 from statloom.cubes.names import slug
 from statloom.cubes.period import Period
 from statloom.errors import BadOption, Conflict, NotFound, Unreadable, choices_hint
-from statloom.files import read_versioned, to_json, write_atomically
+from statloom.files import read_versioned, replacing, to_json, write_atomically
 from statloom.workspace.records import CubeRecord, Origin
 
 if TYPE_CHECKING:
@@ -183,7 +183,8 @@ class Workspace:
             try:
                 if not self._is_intact(record):
                     path = self.derived(record, "observations.parquet")
-                    write_observations(cube.observations, path)
+                    with replacing(path) as scratch:
+                        write_observations(cube.observations, scratch)
                     details |= {"crc32": checksum(path), "written_ns": path.stat().st_mtime_ns}
                     write_atomically(self.derived(record, "details.json"), json.dumps(details))
             except BaseException:

@@ -1,6 +1,5 @@
 """A file's bytes, within the stated limits."""
 
-import errno
 import gzip
 import zlib
 from collections.abc import Iterator
@@ -8,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from statloom.errors import NotFound, TooLarge, Unreadable
+from statloom.errors import NotFound, TooLarge, Unreadable, is_full_disk
 
 MOST_BYTES = 2 * 2**30
 MOST_CELLS = 300_000_000
@@ -50,7 +49,7 @@ def opened(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise Unreadable(f"{path} is damaged or cut short ({error}). Fetch it again.") from None
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):  # from writing a copy of it
+        if is_full_disk(error):  # from writing a copy of it
             raise
         raise Unreadable(f"{path} cannot be opened: {error.strerror}.") from None
 

@@ -114,8 +114,8 @@ def _decoded(labels: pl.Series) -> pl.Series | None:
         part = _coded_part(year, digits, has_point=(point == ".").any())
         if part is not None:
             return year + "-" + part
-    if is_period_name(labels.name) and (from_serials(labels) != labels).mean() == 1:
-        return from_serials(labels).str.head(len("2020-01-31"))
+    if is_period_name(labels.name) and ((days := from_serials(labels)) != labels).mean() == 1:
+        return days.str.head(len("2020-01-31"))
     return None
 
 
