@@ -11,7 +11,7 @@ from statloom.formats.source import ReadOptions
 from statloom.formats.tables import Table
 from statloom.formats.tables.scanning import Scan, open_text, scan_table
 from statloom.formats.tabular.heading import sheet_of
-from statloom.formats.tabular.sheet import Sheet
+from statloom.formats.tabular.sheet import Sheet, few_rows
 
 # Past this size on disk a file is read in pieces. Compressed files count ten times.
 STREAMED_BYTES = 200_000_000
@@ -75,7 +75,7 @@ def _sampled(frame: pl.LazyFrame, size: int) -> pl.LazyFrame:
     """The first rows and about as many from the rest, which in a sorted file look different."""
     row, step = pl.col("\0").cast(pl.UInt64), size // (_USUAL_ROW_BYTES * SAMPLED_ROWS) + 1
     scattered = row * 2_654_435_761 % 2**32 % step == 0
-    return frame.with_row_index("\0").filter((row < SAMPLED_ROWS) | scattered).drop("\0")
+    return few_rows(frame.with_row_index("\0"), (row < SAMPLED_ROWS) | scattered).drop("\0")
 
 
 def _is_untidy(frame: pl.DataFrame) -> bool:

@@ -19,7 +19,7 @@ from statloom.formats.sdmx.observations import (
     sdmx_cube,
 )
 from statloom.formats.source import ReadOptions
-from statloom.formats.tabular.sheet import Sheet
+from statloom.formats.tabular.sheet import Sheet, few_rows
 from statloom.values import Notation
 
 _ROWS_AT_A_TIME = 500_000
@@ -47,7 +47,7 @@ def sdmx_csv_cube(sheet: Sheet, options: ReadOptions) -> Cube:
     # Rows of attributes serve the observations of every batch.
     shared = sheet.table.frame.select(columns).clear()
     if {TIME, *definition.measures} <= set(shared.columns):
-        rows = sheet.frame.select(columns).filter(has_partial_key(definition.measures))
+        rows = few_rows(sheet.frame.select(columns), has_partial_key(definition.measures))
         shared = rows.collect(engine="streaming")
 
     def parts() -> Iterator[pl.DataFrame]:
