@@ -11,6 +11,7 @@ SCRIPTS = {
     "study_speed": [],
     "lasso_speed": [],
     "add_speed": [],
+    "add_memory": [],
     "structured_formats": [],
     "tables_speed": [],
     "fit_speed": [],
