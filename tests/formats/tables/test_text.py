@@ -39,7 +39,7 @@ def saved(tmp_path):
         PLAIN.encode("utf-8-sig"),
         PLAIN.encode("utf-16"),
         PLAIN.encode("cp1252"),
-        gzip.compress(PLAIN.encode()),
+        gzip.compress(PLAIN.encode(), mtime=0),
         "Rates by county\n\n" + PLAIN,
         "Rates, by county, 2020\n\n" + PLAIN,
         "Source:,Census,\nUpdated:,2020-01-01,\n" + PLAIN,
@@ -125,7 +125,7 @@ def test_another_column_settles_a_number(saved):
         ('a,b\n1,"open\n2,3\n', "row 2 and never closes"),
         ("<!DOCTYPE html><html>Not found</html>", "web page"),
         (bytes(range(128)) * 9, "not a table"),
-        (gzip.compress(PLAIN.encode())[:-9], "cut short"),
+        (gzip.compress(PLAIN.encode(), mtime=0)[:-9], "cut short"),
     ],
 )
 def test_damage_is_named(saved, content, cause):
