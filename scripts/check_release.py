@@ -9,6 +9,7 @@ import random
 import subprocess
 import sys
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.request import ProxyHandler, Request, build_opener
@@ -97,17 +98,22 @@ def visit(address):
     assert run["state"] == "done", run
 
 
-def check(folder):
+def check_wheel(folder):
     pip(sys.executable, "wheel", "--no-deps", "--wheel-dir", folder, CHECKOUT)
     install(next(folder.glob("*.whl")), folder / "wheel")
     make_read_only(folder / "wheel")
     use(folder / "wheel", folder / "wheel-home")
     print("The wheel works, from a read-only install.")
+
+
+def check_git(folder):
     install(f"git+{committed(folder / 'repository').as_uri()}", folder / "git")
     use(folder / "git", folder / "git-home")
     print("The git URL works.")
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as scratch:
-        check(Path(scratch))
+    # Installing and first compiling each keep to one core, so the two run side by side.
+    with TemporaryDirectory() as scratch, ThreadPoolExecutor(2) as pool:
+        for check in [pool.submit(each, Path(scratch)) for each in (check_wheel, check_git)]:
+            check.result()
