@@ -8,9 +8,10 @@ import pytest
 import xlsxwriter
 
 from statloom.cubes import ordering
-from statloom.errors import Ambiguous, BadOption, NotFound
+from statloom.errors import Ambiguous, BadOption, NotFound, Unreadable
 from statloom.formats.dispatch import read_frame, read_path
 from statloom.formats.source import ReadOptions
+from statloom.formats.tables import survey
 from statloom.formats.tabular import large
 
 
@@ -235,9 +236,55 @@ LAYOUTS = {
 }
 
 
+@pytest.fixture(params=["small", "scanned", "streamed"])
+def any_size(request, monkeypatch):
+    """Take the file as one of each size is taken."""
+    if request.param != "small":
+        monkeypatch.setattr(large, "SCANNED_BYTES", 0)
+    if request.param == "streamed":
+        monkeypatch.setattr(large, "STREAMED_BYTES", 0)
+
+
 @pytest.mark.parametrize(("text", "expected"), LAYOUTS.values(), ids=LAYOUTS)
-def test_layout(read, text, expected):
-    assert cells(read(text)) == expected
+def test_layout(read, any_size, text, expected):
+    assert cells(read(text + "|")) == expected
+
+
+# Longer than the start from which a large file's layout is judged.
+LONG = "zone,year,sex,value|" + "".join(
+    f"Ward {zone},{year},{sex},7|" for zone in range(3000) for year in (2019, 2020) for sex in "MF"
+)
+
+
+@pytest.mark.parametrize(
+    ("ending", "said"),
+    [
+        ("|Source: An Office, Its Unit, Its Team, 2021|", "not data: 'Source: An Office"),
+        ("zone,year,sex,value|", "repeat the header were skipped: 12002"),
+        ("Ward 3000,20", "cells"),
+    ],
+)
+def test_last_rows_that_are_not_data_are_named(read, any_size, ending, said):
+    cube = read(LONG + ending)
+
+    assert cube.observations.collect()["value"].to_list() == [7] * 12_000
+    assert said in " ".join(cube.notes)
+
+
+def test_footnotes_give_the_source_and_their_marks_go(read, any_size):
+    cube = read(LONG + "Fife 1,2019,M,5|Fife,2020,M,6||Notes|1 Revised|Source: An Office|")
+
+    assert {"Fife 2019 M 5", "Fife 2020 M 6"} < cells(cube)
+    assert cube.metadata.publisher == "An Office"
+
+
+def test_a_row_that_only_starts_like_the_header_is_data(read, any_size):
+    assert "zone 2019 M 5" in cells(read(LONG + "zone,2019,M,5|"))
+
+
+def test_a_stray_quotation_mark_never_swallows_rows(read, any_size):
+    with pytest.raises(Unreadable, match="opens in row 11,602"):
+        read(LONG.replace("Ward 2900,2019,M", '"Ward 2900,2019,M'))
 
 
 def test_a_verdict_on_each_area_does_not_break_its_slice(read):
@@ -367,7 +414,7 @@ def test_a_streamed_file_gives_what_it_would_in_memory(
     monkeypatch.delattr("statloom.formats.tabular.reading.read_grids")
     monkeypatch.setattr(large, "SCANNED_BYTES", 0)
     monkeypatch.setattr(large, "STREAMED_BYTES", 0)
-    monkeypatch.setattr(large, "SAMPLED_ROWS", 10)
+    monkeypatch.setattr(survey, "SAMPLED_ROWS", 10)
     monkeypatch.setattr("statloom.formats.tabular.plan.CELLS_AT_A_TIME", 70)
     monkeypatch.setattr(ordering, "ROWS_IN_MEMORY", 100)
     streamed = read(text, saved_in=encoding)

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -31,12 +31,26 @@ class Split(NamedTuple):
     widths: pl.Series | None
 
 
-def rows_of(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+def _rows_of(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
+def all_rows(lines: Iterable[str], separator: str, name: str) -> Iterator[list[str]]:
+    """The rows of a whole file, unless a stray quotation mark would swallow the last ones."""
+    rows = _rows_of(chain(lines, [_END]), separator)
+    number, last = 1, next(rows)
+    for row in rows:
+        yield last
+        number, last = number + 1, row
+    if last != [_END]:
+        raise Unreadable(
+            f"In {name}, a quotation mark opens in row {number:,} and never closes. "
+            "Close it, or fetch the file again if it was cut short."
+        )
+
+
 def _rows(text: str, separator: str) -> Iterator[list[str]]:
-    return rows_of(io.StringIO(text, newline=""), separator)
+    return _rows_of(io.StringIO(text, newline=""), separator)
 
 
 def head_rows(text: str, separator: str) -> list[list[str]]:
@@ -145,12 +159,7 @@ def _widths(text: str, separator: str) -> pl.Series:
 
 
 def _split_forgivingly(text: str, separator: str, name: str) -> Split:
-    *rows, last = _rows(f"{text.removesuffix(chr(10))}\n{_END}", separator)
-    if last != [_END]:
-        raise Unreadable(
-            f"In {name}, a quotation mark opens in row {len(rows) + 1:,} and never closes. "
-            "Close it, or fetch the file again if it was cut short."
-        )
+    rows = list(all_rows(io.StringIO(text, newline=""), separator, name))
     width = max(map(len, rows), default=0) or 1
     check_shape(name, len(rows), width)
     padded = [row + [""] * (width - len(row)) for row in rows]

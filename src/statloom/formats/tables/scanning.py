@@ -26,11 +26,12 @@ _HEAD_BYTES, _HEAD_ROWS = 2**17, 1000
 
 @dataclass(frozen=True)
 class Scan:
-    """A lazy table and its first rows. Cells of a text file are text."""
+    """A lazy table and its first rows. Cells of a text file are text, and its top is a grid."""
 
     frame: pl.LazyFrame
     head: pl.DataFrame
     notation: Notation
+    top: Grid | None = None
 
 
 def scan_table(
@@ -66,14 +67,15 @@ def scan_table(
     notation = with_evidence(Notation(decimal, date_order, separator=separator), cells)
     if not any(cells.row(0)):
         return None
-    table = Grid("", cells, notation, path.name).table()
+    top = Grid("", cells, notation, path.name)
+    table = top.table()
     names = column_names(cells.row(0))
     if table.notes or table.frame.columns != names:
         return None
     lazy = pl.scan_csv(
         path, separator=separator, infer_schema=False, new_columns=names, null_values="", glob=False
     )
-    return Scan(lazy, table.frame, notation)
+    return Scan(lazy, table.frame, notation, top)
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,8 @@ class LongText:
             _as_text(self.path, self.encoding) as source,
             copy.open("w", encoding="utf-8", newline="") as target,
         ):
-            rows = islice(delimited.rows_of(source, self.head.separator or ","), skipped, None)
+            every = delimited.all_rows(source, self.head.separator or ",", self.path.name)
+            rows = islice(every, skipped, None)
             writer, done = csv.writer(target), 0
             writer.writerow(ruler)
             for row in rows:

@@ -16,6 +16,13 @@ from statloom.formats.tabular.sheet import Sheet
 
 def sheet_of(grid: Grid, at: int | None = None) -> Sheet:
     """The sheet under the row `at`, or under the header that is found."""
+    sheet = headed_sheet(grid, at)
+    frame = with_plain_labels(sheet.table.frame, sheet.written, sheet.table.footnotes)
+    return replace(sheet, table=replace(sheet.table, frame=frame))
+
+
+def headed_sheet(grid: Grid, at: int | None = None) -> Sheet:
+    """The same, with the labels of its rows still as they were written."""
     top = grid.head()
     if at is None:
         header = stacked_header(top, found := find_header(top))
@@ -39,7 +46,7 @@ def sheet_of(grid: Grid, at: int | None = None) -> Sheet:
     }
     notes = tuple(note for note in table.notes if not note.startswith("Text above"))
     return Sheet(
-        replace(table, frame=with_plain_labels(table.frame, written, table.footnotes), notes=notes),
+        replace(table, notes=notes),
         written=written,
         preamble=[[cell for cell in row if cell] for row in top[:first] if any(row)],
         names=(grid.name, file_stem(grid.source)),

@@ -1,4 +1,7 @@
-"""Open a large table without looking at each line for titles and footnotes."""
+"""Open a large table by what its first and last rows show, without a look at every line.
+
+Whatever would then differ from a careful reading is left to that reading.
+"""
 
 import tempfile
 from dataclasses import replace
@@ -10,14 +13,15 @@ from statloom.cubes.names import file_stem
 from statloom.formats.source import ReadOptions
 from statloom.formats.tables import Table
 from statloom.formats.tables.scanning import Scan, open_text, scan_table
-from statloom.formats.tabular.heading import sheet_of
-from statloom.formats.tabular.sheet import Sheet, few_rows
+from statloom.formats.tables.survey import is_tidy, survey
+from statloom.formats.tabular.heading import headed_sheet
+from statloom.formats.tabular.portal_slice import slice_plan
+from statloom.formats.tabular.row_labels import is_laid_out, marked_columns, unmarked
+from statloom.formats.tabular.sheet import Sheet
 
 # Past this size on disk a file is read in pieces. Compressed files count ten times.
 STREAMED_BYTES = 200_000_000
 SCANNED_BYTES = 2_000_000
-SAMPLED_ROWS = 50_000
-_USUAL_ROW_BYTES = 50
 
 
 def scanned_sheet(path: Path, options: ReadOptions) -> Sheet | None:
@@ -25,61 +29,73 @@ def scanned_sheet(path: Path, options: ReadOptions) -> Sheet | None:
     size = path.stat().st_size * (1 if path.suffix.lower() in (".csv", ".tsv", ".txt") else 10)
     if size < SCANNED_BYTES:
         return None
-    sheet = _sheet(path, scan_table(path, **options.writing), size)
+    sheet = _as_it_is(path, options, size)
     if sheet is None and size > STREAMED_BYTES and options.scratch:
         return _through_a_tidy_copy(path, options, size)
     return sheet
 
 
-def _sheet(path: Path, scan: Scan | None, size: int) -> Sheet | None:
-    if scan is None:
+def _as_it_is(path: Path, options: ReadOptions, size: int) -> Sheet | None:
+    if (scan := scan_table(path, **options.writing)) is None:
         return None
-    streamed, rows = size > STREAMED_BYTES, scan.frame
-    first = scan.head.to_series()
-    if streamed and first.dtype == pl.String:
-        rows = rows.filter(pl.col(first.name).ne_missing(first.name))  # files pasted together
-    try:
-        frame = (_sampled(rows, size) if streamed else rows).collect(engine="streaming")
-    except pl.exceptions.PolarsError:
-        return None
-    if not streamed and frame.schema == scan.head.schema and _is_untidy(frame):
-        return None
-    table = Table(frame, path.name, scan.notation).flat()
-    return Sheet(table, rows if streamed else None, names=("", file_stem(path)))
+    if scan.top is None:
+        top = Sheet(Table(scan.head, path.name, scan.notation), names=("", file_stem(path)))
+        return _filled(top, scan, size)
+    top = headed_sheet(scan.top)
+    sheet = _filled(top, scan, size) if top.table.frame.equals(scan.head) else None
+    # Polars keeps the spaces that were typed after separators.
+    return sheet if sheet and sheet.table.frame.head(1).equals(scan.head.head(1)) else None
 
 
 def _through_a_tidy_copy(path: Path, options: ReadOptions, size: int) -> Sheet | None:
     """The first rows show the title and header, and the rest is copied as plain UTF-8."""
     if (text := open_text(path, **options.writing)) is None:
         return None
-    top = sheet_of(text.head)
-    start = top.table.frame.head(1)
-    if start.is_empty():
+    top = headed_sheet(text.head)
+    start = top.table.frame
+    if start.is_empty() or is_laid_out(start, top.written) or slice_plan(text.head):
         return None
     skipped = top.table.rows[0] - 1
     if start.row(0) != text.head.cells.row(skipped)[: start.width]:
         return None
     copy = Path(tempfile.mkdtemp(dir=options.scratch), "tidy.csv")
     rows = text.scan_copy(copy, skipped, start.columns, options.progress)
-    sheet = _sheet(path, Scan(rows, start, text.head.notation), size)
-    return sheet and Sheet(
-        replace(sheet.table, notes=text.head.notes),
-        sheet.lazy,
-        top.written,
-        top.preamble,
-        top.names,
-    )
+    top = replace(top, table=replace(top.table, notes=text.head.notes))
+    return _filled(top, Scan(rows, start, text.head.notation, text.head), size)
 
 
-def _sampled(frame: pl.LazyFrame, size: int) -> pl.LazyFrame:
-    """The first rows and about as many from the rest, which in a sorted file look different."""
-    row, step = pl.col("\0").cast(pl.UInt64), size // (_USUAL_ROW_BYTES * SAMPLED_ROWS) + 1
-    scattered = row * 2_654_435_761 % 2**32 % step == 0
-    return few_rows(frame.with_row_index("\0"), (row < SAMPLED_ROWS) | scattered).drop("\0")
+def _filled(top: Sheet, scan: Scan, size: int) -> Sheet | None:
+    """The sheet of the first rows, with all the rest."""
+    is_text = scan.top is not None
+    if scan.head.is_empty():
+        return None
+    table, rows = replace(top.table, footnotes=(), source_rows=None), None
+    try:
+        if size > STREAMED_BYTES:
+            seen = survey(scan, size, top.table.rows[0])
+            notes, rows = table.notes + seen.notes, seen.rows
+            table = replace(table, frame=seen.sample, footnotes=seen.footnotes, notes=notes)
+        else:
+            table = replace(table, frame=scan.frame.collect(engine="streaming"))
+            if is_text and not is_tidy(table.frame):
+                return None
+    except pl.exceptions.PolarsError:
+        return None
+    if is_text and is_laid_out(table.frame, top.written):
+        return None
+    sheet = Sheet(table.flat(), rows, top.written, top.preamble, top.names)
+    return _without_marks(sheet) if is_text else sheet
 
 
-def _is_untidy(frame: pl.DataFrame) -> bool:
-    """Whether a text file ends in a footnote, or has its header again further down."""
-    first = frame.to_series()
-    short = sum(cell is not None for cell in frame.row(-1)) <= frame.width / 2
-    return first.dtype == pl.String and (short or bool((first == first.name).any()))
+def _without_marks(sheet: Sheet) -> Sheet:
+    table, plain = sheet.table, []
+    for name in marked_columns(sheet.sample, table.footnotes):
+        cells = sheet.frame.select(pl.col(name).drop_nulls().unique()).collect(engine="streaming")
+        labels = unmarked(cells.to_series().to_list(), table.footnotes)
+        if changed := {old: new for old, new in labels.items() if old != new}:
+            plain.append(pl.col(name).replace(changed))
+    if not plain:
+        return sheet
+    rows = None if sheet.lazy is None else sheet.lazy.with_columns(plain)
+    table = replace(table, frame=table.frame.with_columns(plain))
+    return Sheet(table, rows, sheet.written, sheet.preamble, sheet.names)

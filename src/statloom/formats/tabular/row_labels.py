@@ -16,23 +16,38 @@ _NUMBERS = re.compile(
     r"(?:(?<=[^\W\dA-Z]{3})|(?<=\))|(?<=^19\d\d)|(?<=^20\d\d))"
     r" ?\(?(\d\d?(?:[, ] ?\d\d?)*)[)/]?$"
 )
-_LONGEST_LAID_OUT, _LABEL_COLUMNS = 20_000, 8
+_LABEL_COLUMNS = 8
 
 
 def with_plain_labels(
     frame: pl.DataFrame, named: Collection[str], footnotes: Sequence[str]
 ) -> pl.DataFrame:
     """`named` are the columns that have a header."""
-    if frame.height > _LONGEST_LAID_OUT:
-        return _filled_down(frame)
     frame = _unindented(frame, named)
-    for column in frame[:, :_LABEL_COLUMNS]:
-        cells = column.drop_nulls().unique()
-        labels = cells.str.contains(r"\p{L}{3}|^(?:19|20)\d\d$").sum() > len(cells) / 2
-        marks = r"[\[*†‡⁰¹²³⁴-⁹…]|^\.|\.\.$" + r"|[\d)/]$" * bool(footnotes)
-        if labels and cells.str.contains(marks).any():
-            frame = frame.with_columns(column.replace(unmarked(cells.to_list(), footnotes)))
-    return _with_sections(_filled_down(frame))
+    plain = (
+        pl.col(name).replace(unmarked(frame[name].drop_nulls().unique().to_list(), footnotes))
+        for name in marked_columns(frame, footnotes)
+    )
+    return _with_sections(_filled_down(frame.with_columns(plain)))
+
+
+def is_laid_out(frame: pl.DataFrame, named: Collection[str]) -> bool:
+    """Whether a row's labels depend on the rows above it, or on how far they are indented."""
+    return _with_sections(_filled_down(_unindented(frame, named))) is not frame
+
+
+def marked_columns(frame: pl.DataFrame, footnotes: Sequence[str]) -> list[str]:
+    """The columns of labels that may have footnote marks."""
+    marks = r"[\[*†‡⁰¹²³⁴-⁹…]|^\.|\.\.$" + r"|[\d)/]$" * bool(footnotes)
+
+    def are_labels(cells: pl.Series) -> bool:
+        return cells.str.contains(r"\p{L}{3}|^(?:19|20)\d\d$").sum() > len(cells) / 2
+
+    return [
+        column.name
+        for column in frame[:, :_LABEL_COLUMNS]
+        if column.str.contains(marks).any() and are_labels(column.drop_nulls().unique())
+    ]
 
 
 def unmarked(labels: Collection[str], footnotes: Sequence[str] = ()) -> dict[str, str]:
@@ -60,12 +75,12 @@ def _unindented(frame: pl.DataFrame, named: Collection[str]) -> pl.DataFrame:
         for column in frame[:, :_LABEL_COLUMNS]
         if column.has_nulls()
         and column.count()
-        and column.str.contains(r"\p{Ll}{2}|\p{Lu}{4}").all()
         and (
             column.name not in named
             or roles.is_area_name(column.name)
             or not roles.stem(column.name)
         )
+        and column.str.contains(r"\p{Ll}{2}|\p{Lu}{4}").all()
     ]
     if (
         len(steps) < 2

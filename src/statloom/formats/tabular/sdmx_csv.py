@@ -19,7 +19,8 @@ from statloom.formats.sdmx.observations import (
     sdmx_cube,
 )
 from statloom.formats.source import ReadOptions
-from statloom.formats.tabular.sheet import Sheet, few_rows
+from statloom.formats.tables.survey import few_rows
+from statloom.formats.tabular.sheet import Sheet
 from statloom.values import Notation
 
 _ROWS_AT_A_TIME = 500_000

@@ -120,11 +120,6 @@ class Sheet:
         return iter(self.lazy.select(columns).collect_batches(chunk_size=rows))
 
 
-def few_rows(frame: pl.LazyFrame, wanted: pl.Expr) -> pl.LazyFrame:
-    """Their text is copied, or each cell would keep the text of its whole batch in memory."""
-    return frame.filter(wanted).with_columns(pl.col(pl.String) + "")
-
-
 def text(name: str, dtype: pl.DataType) -> pl.Expr:
     """A column as the text that a CSV file would hold."""
     column = pl.col(name)
