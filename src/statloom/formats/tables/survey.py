@@ -33,7 +33,7 @@ def survey(scan: Scan, size: int, first_row: int) -> Survey:
     parts, repeated, tail = [], [], scan.head.clear().with_row_index(_ROW)
     for batch in numbered.collect_batches(chunk_size=_ROWS_AT_A_TIME):
         parts.append(few_rows(batch.lazy(), wanted).collect())
-        repeated.append(batch[_ROW].filter(stray.repeats(batch.drop(_ROW), scan.head.columns)))
+        repeated.append(batch[_ROW].filter(_repeats(batch.drop(_ROW))))
         tail = pl.concat([tail, batch]).tail(stray.SAMPLE_ROWS)
     sample = pl.concat(parts)
     height = tail[_ROW][-1] + 1
@@ -53,16 +53,18 @@ def survey(scan: Scan, size: int, first_row: int) -> Survey:
 def is_tidy(cells: pl.DataFrame) -> bool:
     """Whether every row is data, and the last one whole."""
     tail = cells.tail(stray.SAMPLE_ROWS)
-    return not (
-        _ending(tail, cells)[1]
-        or _stops_early(tail, cells[:-1])
-        or stray.repeats(cells, cells.columns).any()
-    )
+    return not (_ending(tail, cells)[1] or _stops_early(tail, cells[:-1]) or _repeats(cells).any())
 
 
 def few_rows(frame: pl.LazyFrame, wanted: pl.Expr) -> pl.LazyFrame:
     """Their text is copied, or each cell would keep the text of its whole batch in memory."""
     return frame.filter(wanted).with_columns(pl.col(pl.String) + "")
+
+
+def _repeats(cells: pl.DataFrame) -> pl.Series:
+    """The exact test of one column is many times quicker, and nearly always enough."""
+    alike = cells.to_series().eq_missing(cells.columns[0])
+    return stray.repeats(cells, cells.columns) if alike.any() else alike
 
 
 def _ending(tail: pl.DataFrame, head: pl.DataFrame) -> tuple[int, tuple[str, ...]]:
