@@ -37,6 +37,7 @@ def periods(*labels):
         "2019-12-30 2020-01-05": ["2020-W01", "2020W01"],
         "2020-03-05 2020-03-05": ["2020-03-05", "5 March 2020", "March 5, 2020", "2020M03D05"],
         "2019-04-01 2020-03-31": [
+            *("FY20", "FY 19/20", "FY2020"),
             *("2019/20", "2019-20", "2019/2020", "FY2019-20", "year ending March 2020"),
             *("Apr 2019-Mar 2020", f"{UK}government-year/2019-2020", "2019-04-01/P1Y"),
         ],
@@ -141,3 +142,11 @@ def test_any_label_is_read_or_set_aside(labels):
     reading = read_periods(labels)
     assert {*reading.periods, *reading.unread} == set(labels)
     assert all(period.start <= period.end for period in reading.periods.values())
+
+
+def test_a_financial_year_says_which_start_was_assumed():
+    assumed, given = read_periods(["FY21"]), read_periods(["FY21"], year_start=10)
+
+    assert "start in April" in assumed.notes[0]
+    # The United States' fiscal year 2021 ended on 30 September 2021.
+    assert (given.periods["FY21"].end, given.notes) == (date(2021, 9, 30), [])

@@ -45,6 +45,19 @@ def test_a_keyed_file_omits_its_rows_of_zeros(tmp_path, keys, row):
     assert "omits 4 cells" in cube.notes[0]
 
 
+def test_mandatory_notes_are_passed_on(tmp_path):
+    notes = """CELLNOTEX("Åland","*","last quarter")="Break#in series";
+    VALUENOTEX("contents","Pay")="Break in series";
+    CELLNOTEX[fi]("Åland","*","last quarter")="Katko";
+    CELLNOTE("Åland","*","*")="Optional";
+    """
+    cube = read_text(tmp_path, "a.px", f"{HEADER}{notes}DATA=1 2 3 4 5 6 7 8;")
+
+    assert cube.notes == (
+        "The publisher notes, of Åland last quarter, contents Pay: Break in series",
+    )
+
+
 def test_a_declared_code_page_is_obeyed_unless_the_file_is_utf_8(tmp_path):
     text = 'CODEPAGE="iso-8859-15";STUB="a";VALUES("a")="Šiauliai €";DATA=1;\r\n\x1a'
 

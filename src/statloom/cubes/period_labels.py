@@ -85,6 +85,9 @@ def read_periods(
             found[label] = period
     found = _days_as_periods(found)
     spans, notes = _spans(pairs, found, start, settled=year_start is not None)
+    financial = (label for label in found if texts.get(label, "").startswith(("fy", "financial")))
+    if year_start is None and not notes and (example := next(financial, None)):
+        notes.append(_assumed_start(example, start or FINANCIAL_YEAR_START))
     found |= spans
     periods = {label: replace(found[label], label=label) for label in given if label in found}
     return PeriodReading(periods, [label for label in given if label not in found], notes)
@@ -167,11 +170,15 @@ def _spans(
             month = start or FINANCIAL_YEAR_START
             spans[label] = month_span(pair.first, month, 12)
             if not settled:
-                notes["split"] = (
-                    f"Years such as {label} were taken to start in {month_name[month]}. "
-                    "--year-start gives another month."
-                )
+                notes["split"] = _assumed_start(label, month)
     return spans, list(notes.values())
+
+
+def _assumed_start(label: str, month: int) -> str:
+    return (
+        f"Years such as {label} were taken to start in {month_name[month]}. "
+        "--year-start gives another month."
+    )
 
 
 def _days_as_periods(found: dict[str, Period]) -> dict[str, Period]:

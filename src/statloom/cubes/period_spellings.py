@@ -170,6 +170,10 @@ def _spellings(year_start: int) -> list[tuple[re.Pattern[str], Callable[..., Per
         rf"(?:fye?|financial year end(?:ing|ed)) ?{YEAR}": lambda y: month_span(
             int(y) - 1, year_start, 12
         ),
+        r"fye?[ ']?(\d\d)": lambda y: month_span(later_year(1930, y) - 1, year_start, 12),
+        r"fy[ ']?(\d\d)[-/](\d\d)": lambda y, second: _split_years(
+            year_start, str(later_year(1930, y)), second
+        ),
         rf"(?:fy|financial year) ?{split}": partial(_split_years, year_start),
         rf"{split}[-/]{split}": partial(_split_years, year_start),
     }

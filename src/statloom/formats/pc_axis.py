@@ -11,7 +11,7 @@ import polars as pl
 
 from statloom.cubes.cube import Cube, Metadata
 from statloom.cubes.period_labels import read_periods
-from statloom.errors import Unreadable
+from statloom.errors import Unreadable, listing
 from statloom.formats.components import Component, build_cube
 from statloom.formats.dense import distinct, member_indexes, members_at
 from statloom.formats.documents import check_cells, malformed, plain
@@ -32,6 +32,7 @@ _CODE_PAGE = re.compile(
 )
 _SEPARATORS = bytes.maketrans(b" \t\r,;\x1a", b"\n" * 6)
 _TIME_SCALES = {"A": "{}", "H": "{}-S{}", "Q": "{}-Q{}", "M": "{}-{:0>2}", "W": "{}-W{:0>2}"}
+_MOST_CAUTIONS = 12
 
 Keywords = dict[tuple[str, ...], list[str]]
 
@@ -77,6 +78,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Cube]:
     observed = observed_values(texts)
     if dashes := observed["flag"].eq("-").sum():
         notes.append(f'{dashes:,} cells hold "-", which may mean nil. They are kept as missing.')
+    notes += _cautions(keywords)
     yield build_cube(
         components, observed, options, kind=KIND, metadata=_metadata(keywords), notes=notes
     )
@@ -213,11 +215,30 @@ def _keyed_cells(
     return pl.Series(values, dtype=pl.String), positions.astype(np.int64)
 
 
+def _cautions(keywords: Keywords) -> list[str]:
+    """The notes on variables, members and cells that the format says must be shown."""
+    places: dict[str, list[str]] = {}
+    for (keyword, *where), items in keywords.items():
+        mandatory = keyword in ("NOTEX", "VALUENOTEX", "CELLNOTEX")
+        if mandatory and where and (text := _prose(" ".join(items))):
+            place = " ".join(member for member in where if member != "*")
+            places.setdefault(text, []).append(place or "every cell")
+    notes = [
+        f"The publisher notes, of {listing(where, 5)}: {text}" for text, where in places.items()
+    ]
+    if (more := len(notes) - _MOST_CAUTIONS) > 0:
+        notes[_MOST_CAUTIONS:] = [f"Further notes by the publisher are in the file: {more:,}."]
+    return notes
+
+
+def _prose(text: str) -> str | None:
+    # "#" is the format's line break.
+    return plain(re.sub(r"</?\w[^<>]{0,200}>|#", " ", text))
+
+
 def _metadata(keywords: Keywords) -> Metadata:
     def words(*names: str) -> str | None:
-        text = _first(keywords, *((name,) for name in names)) or ""
-        # "#" is the format's line break.
-        return plain(re.sub(r"</?\w[^<>]{0,200}>|#", " ", text))
+        return _prose(_first(keywords, *((name,) for name in names)) or "")
 
     reserved = words("COPYRIGHT")
     return Metadata(
