@@ -250,6 +250,11 @@ def test_layout(read, any_size, text, expected):
     assert cells(read(text + "|")) == expected
 
 
+@pytest.mark.parametrize(("text", "expected"), LAYOUTS.values(), ids=LAYOUTS)
+def test_layout_without_a_last_line_end(read, text, expected):
+    assert cells(read(text)) == expected
+
+
 # Longer than the start from which a large file's layout is judged.
 LONG = "zone,year,sex,value|" + "".join(
     f"Ward {zone},{year},{sex},7|" for zone in range(3000) for year in (2019, 2020) for sex in "MF"

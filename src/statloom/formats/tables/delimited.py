@@ -29,6 +29,8 @@ class Split(NamedTuple):
     cells: pl.DataFrame
     separator: str
     widths: pl.Series | None
+    # Whether spaces typed after each separator were taken off, which a bare Polars scan keeps.
+    trimmed: bool = False
 
 
 def _rows_of(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
@@ -117,10 +119,11 @@ def split_cells(text: str, name: str) -> Split:
     cells = _split_quickly(text, separator, width)
     if cells is None:
         return _split_forgivingly(text, separator, name)
+    typed = cells
     if width > 1 and f"{separator} " in text[:_HEAD_CHARACTERS] and _follow_spaces(cells):
         cells = cells.select(pl.all().str.strip_chars_start(" ").replace("", None))
     widths = _widths(text, separator).head(cells.height) if cells[:, -1].has_nulls() else None
-    return Split(cells, separator, widths)
+    return Split(cells, separator, widths, cells is not typed and not cells.equals(typed))
 
 
 def quotes_are_regular(data: bytes, separator: str) -> bool:

@@ -94,7 +94,7 @@ def _text_grid(decoded: Decoded, name: str, notation: Notation) -> Grid:
     for what, openings in _OTHER_FORMATS.items():
         if start.startswith(openings):
             raise Unreadable(f"{name} is {what}, not a table. Give CSV, xlsx, Parquet or ARFF.")
-    cells, separator, widths = delimited.split_cells(decoded.text, name)
+    cells, separator, widths, _ = delimited.split_cells(decoded.text, name)
     notation = with_evidence(replace(notation, separator=separator), cells)
     return Grid("", cells, notation, name, widths, notes=decoded.notes)
 

@@ -61,8 +61,8 @@ def scan_table(
     text = _whole_rows(text)
     if not text.strip():
         return None
-    cells, separator, _ = delimited.split_cells(text, path.name)
-    if separator == " " or not delimited.quotes_are_regular(text.encode(), separator):
+    cells, separator, _, trimmed = delimited.split_cells(text, path.name)
+    if separator == " " or trimmed or not delimited.quotes_are_regular(text.encode(), separator):
         return None
     notation = with_evidence(Notation(decimal, date_order, separator=separator), cells)
     if not any(cells.row(0)):
@@ -124,7 +124,7 @@ def open_text(
     with _as_text(path, chosen) as source:
         text = _whole_rows("".join(islice(source, _HEAD_ROWS)))
     notes = () if encoding else guess_notes(path.name, chosen, sample.decode(chosen, "ignore"))
-    cells, separator, widths = delimited.split_cells(text, path.name)
+    cells, separator, widths, _ = delimited.split_cells(text, path.name)
     notation = with_evidence(Notation(decimal, date_order, separator=separator), cells)
     return LongText(path, chosen, Grid("", cells, notation, path.name, widths, notes=notes))
 

@@ -16,7 +16,7 @@ from statloom.formats.tables.scanning import Scan, open_text, scan_table
 from statloom.formats.tables.survey import is_tidy, survey
 from statloom.formats.tabular.heading import headed_sheet
 from statloom.formats.tabular.portal_slice import slice_plan
-from statloom.formats.tabular.row_labels import is_laid_out, marked_columns, unmarked
+from statloom.formats.tabular.row_labels import is_laid_out, unmarking
 from statloom.formats.tabular.sheet import Sheet
 
 # Past this size on disk a file is read in pieces. Compressed files count ten times.
@@ -42,9 +42,7 @@ def _as_it_is(path: Path, options: ReadOptions, size: int) -> Sheet | None:
         top = Sheet(Table(scan.head, path.name, scan.notation), names=("", file_stem(path)))
         return _filled(top, scan, size)
     top = headed_sheet(scan.top)
-    sheet = _filled(top, scan, size) if top.table.frame.equals(scan.head) else None
-    # Polars keeps the spaces that were typed after separators.
-    return sheet if sheet and sheet.table.frame.head(1).equals(scan.head.head(1)) else None
+    return _filled(top, scan, size) if top.table.frame.equals(scan.head) else None
 
 
 def _through_a_tidy_copy(path: Path, options: ReadOptions, size: int) -> Sheet | None:
@@ -88,13 +86,8 @@ def _filled(top: Sheet, scan: Scan, size: int) -> Sheet | None:
 
 
 def _without_marks(sheet: Sheet) -> Sheet:
-    table, plain = sheet.table, []
-    for name in marked_columns(sheet.sample, table.footnotes):
-        cells = sheet.frame.select(pl.col(name).drop_nulls().unique()).collect(engine="streaming")
-        labels = unmarked(cells.to_series().to_list(), table.footnotes)
-        if changed := {old: new for old, new in labels.items() if old != new}:
-            plain.append(pl.col(name).replace(changed))
-    if not plain:
+    table = sheet.table
+    if not (plain := unmarking(sheet.frame, sheet.sample, table.footnotes)):
         return sheet
     rows = None if sheet.lazy is None else sheet.lazy.with_columns(plain)
     table = replace(table, frame=table.frame.with_columns(plain))

@@ -24,10 +24,7 @@ def with_plain_labels(
 ) -> pl.DataFrame:
     """`named` are the columns that have a header."""
     frame = _unindented(frame, named)
-    plain = (
-        pl.col(name).replace(unmarked(frame[name].drop_nulls().unique().to_list(), footnotes))
-        for name in marked_columns(frame, footnotes)
-    )
+    plain = unmarking(frame.lazy(), frame, footnotes)
     return _with_sections(_filled_down(frame.with_columns(plain)))
 
 
@@ -36,8 +33,18 @@ def is_laid_out(frame: pl.DataFrame, named: Collection[str]) -> bool:
     return _with_sections(_filled_down(_unindented(frame, named))) is not frame
 
 
-def marked_columns(frame: pl.DataFrame, footnotes: Sequence[str]) -> list[str]:
-    """The columns of labels that may have footnote marks."""
+def unmarking(rows: pl.LazyFrame, sample: pl.DataFrame, footnotes: Sequence[str]) -> list[pl.Expr]:
+    """What takes footnote marks off the labels, in the columns where the sample shows any."""
+    plain = []
+    for name in _marked_columns(sample, footnotes):
+        cells = rows.select(pl.col(name).drop_nulls().unique()).collect(engine="streaming")
+        labels = unmarked(cells.to_series().to_list(), footnotes)
+        if changed := {old: new for old, new in labels.items() if old != new}:
+            plain.append(pl.col(name).replace(changed))
+    return plain
+
+
+def _marked_columns(frame: pl.DataFrame, footnotes: Sequence[str]) -> list[str]:
     marks = r"[\[*†‡⁰¹²³⁴-⁹…]|^\.|\.\.$" + r"|[\d)/]$" * bool(footnotes)
 
     def are_labels(cells: pl.Series) -> bool:
