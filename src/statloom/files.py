@@ -9,11 +9,10 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from statloom.errors import NewerFormat, NotFound, Unreadable
 
-T = TypeVar("T")
 PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2)
 
 
@@ -45,7 +44,7 @@ def system_errors(path: Path) -> Iterator[None]:
         raise
 
 
-def _patiently(action: Callable[[], T]) -> T:
+def _patiently[T](action: Callable[[], T]) -> T:
     """Windows will not replace a file that is being read, nor open one that is being replaced."""
     for pause in PAUSES if os.name == "nt" else ():
         try:
@@ -88,7 +87,7 @@ def read_versioned(path: Path, newest: int) -> dict[str, Any]:
     """Read a JSON document that Statloom stored."""
     try:
         document: dict[str, Any] = json.loads(_patiently(path.read_bytes))
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         raise NotFound(f"{path} does not exist. Check the path.") from None
     except (ValueError, RecursionError) as error:
         raise Unreadable(f"{path} is damaged ({error}). Restore it or make it again.") from None

@@ -3,16 +3,14 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Literal, TypeVar
+from typing import Literal
 
 from statloom.errors import Unavailable
-
-T = TypeVar("T")
 
 CONNECT_SECONDS = 10
 
 
-def run_all(
+def run_all[T](
     tasks: Iterable[Callable[[], T]],
     jobs: int | None,
     prefer: Literal["threads", "processes"] = "threads",

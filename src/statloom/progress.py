@@ -1,9 +1,6 @@
 """How a job tells its caller where it is, and how the caller stops it."""
 
 from collections.abc import Callable, Collection, Iterator
-from typing import TypeVar
-
-T = TypeVar("T")
 
 Progress = Callable[[str, int, int | None], None]
 """Called with the stage's name, the steps done and their total (None when unknown).
@@ -16,7 +13,7 @@ def silent(stage: str, done: int, total: int | None) -> None:
     """The callback of a caller who wants no progress."""
 
 
-def tracked(items: Collection[T], stage: str, progress: Progress) -> Iterator[T]:
+def tracked[T](items: Collection[T], stage: str, progress: Progress) -> Iterator[T]:
     """Yield the items, reporting each as a step of the stage."""
     for done, item in enumerate(items):
         progress(stage, done, len(items))

@@ -100,7 +100,7 @@ def test_ridge_agrees_with_scikit_learn(rows, monkeypatch):
     odds = ridge.fit_ridge(Z, codes, Objective("classes", 2), splits).model
 
     assert_allclose(line.raw(Z), Ridge(2).fit(Z, y).predict(Z))
-    assert_allclose(odds.coef, LogisticRegression(C=0.5).fit(Z, codes).coef_[0], atol=0.02)
+    assert_allclose(odds.coef, LogisticRegression(alpha=2).fit(Z, codes).coef_[0], atol=0.02)
 
 
 def test_a_missing_openmp_library_is_explained(monkeypatch):

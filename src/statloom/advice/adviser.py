@@ -45,7 +45,7 @@ class Adviser:
                 if archive.getinfo(name).file_size > LARGEST_DOCUMENT:
                     raise TooLarge(f"{name} in {self.path} is past the limit of 100 MB.")
                 return json.loads(archive.read(name))
-        except (zipfile.BadZipFile, zlib.error, KeyError, ValueError):
+        except zipfile.BadZipFile, zlib.error, KeyError, ValueError:
             raise Unreadable(
                 f"{self.path} is damaged, or is no adviser. Run train-adviser again."
             ) from None

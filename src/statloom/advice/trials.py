@@ -20,10 +20,10 @@ class Problem(NamedTuple):
     table: Coded
     target: Target
 
-    def rows(self, chosen: np.ndarray) -> "Problem":
+    def rows(self, chosen: np.ndarray) -> Problem:
         return Problem(self.table.rows(chosen), Target(self.target.y[chosen], self.target.k))
 
-    def sample(self, n_rows: int, seed: int) -> "Problem":
+    def sample(self, n_rows: int, seed: int) -> Problem:
         """At most so many rows, with the classes in proportion."""
         y = self.target.y
         if len(y) <= n_rows:

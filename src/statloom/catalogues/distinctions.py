@@ -139,7 +139,7 @@ def _share_stems(first: str, second: str) -> bool:
 
     ours, theirs = (_all_folded(side.split()) for side in (first, second))
     return len(ours) == len(theirs) and all(
-        map(set.intersection, map(stems, ours), map(stems, theirs))
+        map(set.intersection, map(stems, ours), map(stems, theirs), strict=True)
     )
 
 

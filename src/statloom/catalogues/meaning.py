@@ -10,6 +10,7 @@ import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
 from functools import cache, cached_property, partial
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -111,14 +112,14 @@ class SentenceModel:
     ) -> dict[bytes, bytes]:
         store.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
         found: dict[bytes, bytes] = {}
-        for keys in _pieces(list(texts), KEYS_A_QUERY):
+        for keys in batched(texts, KEYS_A_QUERY, strict=False):
             marks = ",".join("?" * len(keys))
             found.update(store.execute(f"SELECT * FROM vectors WHERE key IN ({marks})", keys))
         missing = [key for key in texts if key not in found]
         if not missing:
             return found
         self._runtime  # noqa: B018 - loaded once, before the threads start
-        tasks = _pieces(missing, TEXTS_A_TASK)
+        tasks = list(batched(missing, TEXTS_A_TASK, strict=False))
         encoded = run_all((partial(self.encode, [texts[k] for k in keys]) for keys in tasks), jobs)
         fresh: dict[bytes, bytes] = {}
         for done, (keys, vectors) in enumerate(zip(tasks, encoded, strict=True), start=1):
@@ -131,10 +132,6 @@ class SentenceModel:
                 fresh = {}
             progress("Reading meanings", min(done * TEXTS_A_TASK, len(missing)), len(missing))
         return found
-
-
-def _pieces(keys: list[bytes], size: int) -> list[list[bytes]]:
-    return [keys[start : start + size] for start in range(0, len(keys), size)]
 
 
 def sentence_model(name: str | Path | None = None, progress: Progress = silent) -> SentenceModel:

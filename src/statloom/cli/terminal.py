@@ -1,7 +1,5 @@
 """Show results on standard output, and progress and notes on standard error."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections.abc import Iterator, Sequence

@@ -90,7 +90,9 @@ def _meaning(
         members=named,
         measure=measure.replace("_", " "),
         unit=unit,
-        n_totals=sum(map(partial(totals_parts, summary), summary.columns[:-2], members)),
+        n_totals=sum(
+            map(partial(totals_parts, summary), summary.columns[:-2], members, strict=False)
+        ),
         subject=(*(subject_of(label) or label for _, label in parts), subject_of(measure)),
         indicator=(*indicators, subject_of(measure)),
     )

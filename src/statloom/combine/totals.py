@@ -35,7 +35,7 @@ class Totals:
         ]
         return any(column == "measure" or says("indicator_dimension", column) for column in changed)
 
-    def _of_period(self, period: str | None) -> "_PeriodTotals":
+    def _of_period(self, period: str | None) -> _PeriodTotals:
         if period not in self._periods:
             self._periods[period] = _PeriodTotals(self.summary, period)
         return self._periods[period]

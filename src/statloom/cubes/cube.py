@@ -1,7 +1,5 @@
 """One published dataset, in the one shape that every reader produces."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING

@@ -132,7 +132,7 @@ def _positions(keys: list[str], total: int) -> np.ndarray:
 def _values(values: list[Any]) -> pl.Series:
     try:
         return pl.Series(values, dtype=pl.Float64)
-    except (TypeError, OverflowError):
+    except TypeError, OverflowError:
         return _texts(values)
 
 

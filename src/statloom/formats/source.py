@@ -1,7 +1,5 @@
 """What every reader of cubes is given, and what it gives back."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path

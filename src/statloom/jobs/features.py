@@ -1,7 +1,5 @@
 """Write a response and its features as one table, for use in any other tool."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property

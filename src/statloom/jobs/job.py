@@ -1,21 +1,17 @@
 """Turn a job's steps into the function that the library, command line and web app all call."""
 
 import inspect
-import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Generic, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 from statloom.errors import BadOption
 from statloom.jobs.options import Options, describe
 from statloom.jobs.result import Result, refuse_overwriting
 from statloom.parallel import on_cluster
 
-P = ParamSpec("P")
-R = TypeVar("R", bound=Result)
 
-
-class Job(Generic[P, R]):
+class Job[**P, R: Result]:
     """A function with the signature of its options.
 
     An option with the role `folder` is where the result is saved. One with the role `file` the
@@ -35,8 +31,7 @@ class Job(Generic[P, R]):
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         options = self.options_type(*args, **kwargs)
         object.__setattr__(options, "named", frozenset(k for k in kwargs if kwargs[k] is not None))
-        # isfile, unlike Path.is_file, also takes URLs that are too long to be file names.
-        inputs = [path for path in self._paths(options, "input") if os.path.isfile(path)]  # noqa: PTH113
+        inputs = [path for path in self._paths(options, "input") if path.is_file()]
         files, folders = self._paths(options, "file"), self._paths(options, "folder")
         refuse_overwriting(inputs, files)
         for path in files:
@@ -58,6 +53,8 @@ class Job(Generic[P, R]):
         return [Path(value) for value in flat if isinstance(value, str | Path)]
 
 
-def job(options_type: Callable[P, Options]) -> Callable[[Callable[[Any], R]], Job[P, R]]:
+def job[**P, R: Result](
+    options_type: Callable[P, Options],
+) -> Callable[[Callable[[Any], R]], Job[P, R]]:
     """Decorate a function that takes a job's options and returns its result."""
     return lambda steps: Job(options_type, steps)

@@ -1,7 +1,5 @@
 """Say which cubes can be combined with a response, and why the others cannot."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path

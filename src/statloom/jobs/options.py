@@ -118,7 +118,7 @@ class OptionSpec:
             if self.scalar is int and float(value) != int(value):
                 raise ValueError
             value = self.scalar(value)
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             kind = {int: "a whole number", float: "a number"}.get(self.scalar, "a path")
             raise BadOption(f"{self.flag} takes {kind}, but got {value!r}.") from None
         if self.choices and value not in self.choices:

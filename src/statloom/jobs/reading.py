@@ -1,7 +1,5 @@
 """The options that say how a table is to be read, shared by every job that reads one."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """The options by which `match`, `features` and `study` name a response and its features."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path

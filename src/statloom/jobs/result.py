@@ -1,7 +1,5 @@
 """What every job returns: numbers, from which its words, files and report derive."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack

@@ -110,7 +110,7 @@ class ClassEvaluation:
     @cached_property
     def informative(self) -> bool:
         # With very few cases, a model can have the lower loss by luck and still rank nothing.
-        common = np.bincount(self.codes).max()
+        common = int(np.bincount(self.codes).max())
         by_chance = np.sqrt((len(self.codes) + 1) / 12 / common / max(len(self.codes) - common, 1))
         if (self.scores["auc"]["model"] or 0) <= 0.5 + scores.CLEAR_MARGIN * by_chance:
             return False

@@ -44,7 +44,7 @@ class TreeModel:
     base: np.ndarray
 
     @cached_property
-    def _forest(self) -> "Forest":
+    def _forest(self) -> Forest:
         from statloom.learn.forest import Forest
 
         return Forest.parse(self.text)
@@ -140,7 +140,8 @@ def fit_trees(
         with Parallel(min(jobs, len(splits)), prefer="threads") as parallel:
             for done in range(STRIDE, rounds + 1, STRIDE):
                 tick()
-                raw = raw + np.concatenate(parallel(map(delayed(_grow), boosters, tests)))
+                grown = parallel(map(delayed(_grow), boosters, tests, strict=True))
+                raw = raw + np.concatenate(grown)
                 loss = objective.loss(y[tested], raw, tested_weights)
                 # Gains of under a thousandth are not worth their time.
                 if loss < best_loss - 1e-3 * max(best_loss, floor):

@@ -51,7 +51,7 @@ def resolve(host: str) -> list[Address]:
     """The host's addresses; none where only a proxy can look it up."""
     try:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         return []
     return [ipaddress.ip_address(entry[4][0]) for entry in found]
 

@@ -16,7 +16,7 @@ def parsed(
     try:
         url = base.join(text) if base else httpx2.URL(text.strip())
         usable = url.scheme in ("http", "https") and url.host and (url.port or 0) < 65_536
-    except (httpx2.InvalidURL, ValueError):
+    except httpx2.InvalidURL, ValueError:
         usable = False
     if not usable:
         raise UnsafeLink(

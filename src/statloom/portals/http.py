@@ -275,5 +275,5 @@ def _retry_after(reply: Reply) -> float:
         return float(asked[:12])
     try:
         return (parsedate_to_datetime(asked) - datetime.now(UTC)).total_seconds()
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return 0

@@ -1,7 +1,5 @@
 """What every protocol offers: a list of datasets, what each covers, and its cubes."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field

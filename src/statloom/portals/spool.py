@@ -24,7 +24,7 @@ class Spool:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def within(self, *identity: object) -> "Spool":
+    def within(self, *identity: object) -> Spool:
         return Spool(self.folder / digest(*identity))
 
     @contextmanager

@@ -37,7 +37,7 @@ class WorldBank(Portal):
     def dataset(self, id: str) -> Dataset:
         try:
             _, rows = json.loads(self._page(f"{self.url}/indicator/{id}", {}))
-        except (NotFound, Refused):
+        except NotFound, Refused:
             # The request for data will say whether the indicator is really unknown.
             rows = []
         return _described(rows[0]) if rows and "name" in rows[0] else Dataset(id, id, Metadata())

@@ -41,7 +41,7 @@ class Log:
         }
         self._parts.append(rows.to_frame("row").with_columns(**fields))
 
-    def extend(self, other: "Log") -> None:
+    def extend(self, other: Log) -> None:
         self._parts += other._parts
         self.by_column += other.by_column
 

@@ -36,7 +36,7 @@ class NumberAxis:
     greatest: float
 
     @classmethod
-    def learn(cls, cells: pl.Series) -> "NumberAxis":
+    def learn(cls, cells: pl.Series) -> NumberAxis:
         values = as_numbers(cells.drop_nulls())
         if len(np.unique(values)) <= 2:
             low, high = values.min(), values.max()
@@ -67,7 +67,7 @@ class LabelAxes:
     shares: list[float]
 
     @classmethod
-    def learn(cls, cells: pl.Series) -> "LabelAxes":
+    def learn(cls, cells: pl.Series) -> LabelAxes:
         counts = cells.rename("label").drop_nulls().value_counts()
         counts = counts.sort("count", "label", descending=[True, False]).head(_MOST_LABELS)
         shares = counts["count"] / (cells.count() if counts.height > 1 else len(cells))
@@ -91,7 +91,7 @@ class Space:
     components: np.ndarray | None = None
 
     @classmethod
-    def learn(cls, frame: pl.DataFrame) -> "Space":
+    def learn(cls, frame: pl.DataFrame) -> Space:
         """Learn from typed columns that each hold some value."""
         numbers = tuple(NumberAxis.learn(cells) for cells in frame if cells.dtype != pl.String)
         categories = tuple(LabelAxes.learn(cells) for cells in frame if cells.dtype == pl.String)
@@ -113,7 +113,7 @@ class Space:
     def blocks(self) -> list[slice]:
         """Where each category's axes lie in `wide`."""
         ends = np.cumsum([len(self.numbers), *(len(axes.labels) for axes in self.categories)])
-        return list(map(slice, ends[:-1], ends[1:]))
+        return list(map(slice, ends[:-1], ends[1:], strict=True))
 
     def wide(self, frame: pl.DataFrame) -> np.ndarray:
         """A column for each number, then for each label."""
@@ -144,7 +144,7 @@ class Space:
         return asdict(self)
 
     @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> "Space":
+    def from_dict(cls, stored: Mapping[str, Any]) -> Space:
         return cls(
             tuple(NumberAxis(**axis) for axis in stored["numbers"]),
             tuple(LabelAxes(**axes) for axes in stored["categories"]),

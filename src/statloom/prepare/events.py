@@ -32,7 +32,7 @@ class Rollup:
     @classmethod
     def learn(
         cls, table: Table, column: str, *, target: str | None = None, ignore: Iterable[str] = ()
-    ) -> "Rollup":
+    ) -> Rollup:
         key = table.column(column)
         target = None if target is None else table.column(target)
         if key == target:
@@ -110,7 +110,7 @@ class Rollup:
         return {**vars(self), "schema": self.schema.to_dict(), "steady": list(self.steady)}
 
     @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> "Rollup":
+    def from_dict(cls, stored: Mapping[str, Any]) -> Rollup:
         schema, steady = Schema.from_dict(stored["schema"]), tuple(stored["steady"])
         return cls(stored["key"], schema, steady, stored["shares"], stored["target"])
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
@@ -15,12 +15,10 @@ from statloom.prepare.inference import infer_kind
 
 __all__ = ["ColumnKind", "Schema", "Typed", "for_columns", "infer_schema"]
 
-A = TypeVar("A")
-B = TypeVar("B")
 _LONG_TABLE = 10_000
 
 
-def for_columns(work: Callable[[A], B], columns: Iterable[A], n_rows: int) -> list[B]:
+def for_columns[A, B](work: Callable[[A], B], columns: Iterable[A], n_rows: int) -> list[B]:
     """Polars gives most work on one column one thread, so long columns go side by side."""
     return list(map(work, columns) if n_rows < _LONG_TABLE else threads.each(work, columns))
 
@@ -49,7 +47,7 @@ class Schema:
         """The columns of those kinds, or all of them."""
         return [column.name for column in self.columns if not kinds or column.kind in kinds]
 
-    def select(self, names: Iterable[str]) -> "Schema":
+    def select(self, names: Iterable[str]) -> Schema:
         return Schema(tuple(self[name] for name in names))
 
     def apply(self, table: Table) -> Typed:
@@ -81,7 +79,7 @@ class Schema:
         return {"columns": [asdict(column) for column in self.columns]}
 
     @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> "Schema":
+    def from_dict(cls, stored: Mapping[str, Any]) -> Schema:
         def restored(column: Mapping[str, Any]) -> ColumnKind:
             fields: dict[str, Any] = {
                 key: tuple(value) if isinstance(value, list) else value

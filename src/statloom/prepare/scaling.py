@@ -30,7 +30,7 @@ class Scaling:
     spread: np.ndarray
 
     @classmethod
-    def fit(cls, method: str, values: np.ndarray) -> "Scaling":
+    def fit(cls, method: str, values: np.ndarray) -> Scaling:
         """Learn from one column, or from each column of a matrix."""
         if method not in METHODS:
             raise BadOption(f"There is no scaling {method!r}. {choices_hint(method, METHODS)}")

@@ -113,6 +113,6 @@ def _count(subject: Any, *noun: str, **plural: str) -> Any:
 def _compact_json(document: object) -> str:
     try:
         return json.dumps(document, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         # Slower, but takes NumPy values and NaN.
         return to_json(document, indent=None)

@@ -101,7 +101,7 @@ def _confined(spec: OptionSpec, value: Any, root: Path) -> Any:
             raise BadOption(f"{spec.flag} takes a name or a path in the workspace, not {value!r}.")
         path = inside(root, str(value))
         # What is not a file may be a cube's id or a portal's address.
-        return str(path if os.path.exists(path) else value)  # noqa: PTH110
+        return str(path if path.exists() else value)
     if spec.scalar is object and not isinstance(value, str):
         raise BadOption(f"{spec.flag} takes text, but got {value!r}.")
     if isinstance(value, str) and HOUSING.match(value):

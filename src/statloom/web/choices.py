@@ -1,7 +1,5 @@
 """Offer only what exists: the workspace's cubes, a cube's members and a table's columns."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress

@@ -59,7 +59,7 @@ class Form:
         names = dict.fromkeys([*required, *usual, *self.given])
         return [self.fields[name] for name in names if name in self.fields and name not in without]
 
-    def showing(self, names: Iterable[str]) -> "Form":
+    def showing(self, names: Iterable[str]) -> Form:
         """The form with these fields in view too, such as those that an error names."""
         return replace(self, given=(*self.given, *names))
 

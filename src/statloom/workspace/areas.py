@@ -149,7 +149,7 @@ def _read(path: Path) -> tuple[dict[str, Any], pl.DataFrame]:
         header = json.loads(pl.read_parquet_metadata(content).get("statloom", "{}"))
         check_format(header, FORMAT_VERSION, str(path))
         return header, pl.read_parquet(content)
-    except (ValueError, OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+    except ValueError, OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException:
         raise Unreadable(
             f"{path} is damaged. Add its source again with `statloom areas add`, or run "
             f"`statloom areas remove {path.stem}`."

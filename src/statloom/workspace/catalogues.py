@@ -68,7 +68,7 @@ class Catalogues:
         record = self.record(name)
         try:
             datasets = pl.read_parquet(self._content(name, record).read_bytes())
-        except (FileNotFoundError, pl.exceptions.PolarsError):
+        except FileNotFoundError, pl.exceptions.PolarsError:
             if self.record(name)["content_hash"] != record["content_hash"]:
                 return self.load(name)
             raise self._damaged(name) from None
@@ -136,7 +136,7 @@ class Catalogues:
             return pl.read_parquet(
                 (self._root / self.resolve(typed) / f"{kind}.parquet").read_bytes()
             )
-        except (FileNotFoundError, pl.exceptions.PolarsError):
+        except FileNotFoundError, pl.exceptions.PolarsError:
             return None
 
     def put_proposals(self, typed: str, kind: str, frame: pl.DataFrame) -> None:

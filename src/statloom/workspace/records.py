@@ -1,7 +1,5 @@
 """What the workspace says about each cube without opening its observations."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime

@@ -144,7 +144,7 @@ class Runs:
         path = self.folder(run_id) / "run.json"
         try:
             written = path.stat().st_mtime_ns
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             raise _missing(run_id) from None
         seen, run = self._read.get(run_id, (None, None))
         if run is None or run.is_active or seen != written:

@@ -4,8 +4,6 @@ A cube's content lies in files named after its hash, which never change. Its rec
 last and in one step, so that readers, who take no lock, see the old cube or the new one whole.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import secrets
@@ -143,7 +141,7 @@ class Workspace:
             # has written to since is spared the check, so that one slice stays cheap to read.
             untouched = details.get("written_ns") == path.stat().st_mtime_ns
             intact = untouched or "crc32" not in details or details["crc32"] == checksum(path)
-        except (NotFound, Unreadable, FileNotFoundError, pl.exceptions.PolarsError):
+        except NotFound, Unreadable, FileNotFoundError, pl.exceptions.PolarsError:
             intact = False
         if not intact:
             raise Unreadable(
@@ -239,7 +237,7 @@ class Workspace:
     def _current_content(self, id: str) -> Path | None:
         try:
             return self.derived(self.record(id), "") if id in self else None
-        except (NotFound, Unreadable):
+        except NotFound, Unreadable:
             return None
 
     def _record_path(self, id: str) -> Path:
@@ -277,7 +275,7 @@ def _parsed_record(name: str, edition: tuple[int, ...]) -> CubeRecord:
     path = Path(name)
     try:
         return CubeRecord.from_dict(read_versioned(path, FORMAT_VERSION))
-    except (KeyError, TypeError, Unreadable):
+    except KeyError, TypeError, Unreadable:
         raise Unreadable(
             f"The record {path} is damaged. Add {path.stem} again with --replace, or remove it."
         ) from None

@@ -136,7 +136,7 @@ def summary_of(
             _summaries.clear()
         try:
             stored = json.loads(path.read_bytes())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             stored = _summarise(content or workspace.cube(record))
             with suppress(OSError):  # A read-only workspace can still be studied.
                 write_atomically(path, json.dumps(stored))

@@ -83,14 +83,14 @@ class Catalogue:
         wanted = _loose(typed)
         return [each for each in known if wanted in (_loose(each), _loose(self.label(each)))]
 
-    def in_category(self, typed: str) -> "Catalogue":
+    def in_category(self, typed: str) -> Catalogue:
         found = self.spellings(typed)
         if not found:
             hint = choices_hint(typed, map(self.label, self.distinct("categories")))
             raise NotFound(f"The catalogue has no category {typed!r}. {hint}")
         return replace(self, datasets=self.datasets.filter(has_any("categories", found)))
 
-    def narrowed(self, where: Mapping[str, str], without: Mapping[str, str]) -> "Catalogue":
+    def narrowed(self, where: Mapping[str, str], without: Mapping[str, str]) -> Catalogue:
         """The datasets that have every value in `where`, and none of those in `without`."""
         tests = [self._holds(*pair) for pair in where.items()]
         tests += [~self._holds(*pair) for pair in without.items()]

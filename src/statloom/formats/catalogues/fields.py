@@ -19,7 +19,7 @@ class Languages:
         self.offered = Counter(offered)
         self.offered.pop("", None)
 
-    def survey(self, values: Iterable[Any]) -> "Languages":
+    def survey(self, values: Iterable[Any]) -> Languages:
         for value in filter(_is_translated, values):
             self.offered.update(key[:2] for key, text in value.items() if text)
         return self

@@ -122,7 +122,7 @@ def _interval(graph: Graph, member: str, label: str) -> Period | None:
         start, end = (date.fromisoformat(moments[0][:10]) for moments in ends)
         # An interval that ends at the first instant of a day does not include that day.
         end -= timedelta(days=ends[1][0][10:].startswith("T00:00"))
-    except (IndexError, ValueError, OverflowError):
+    except IndexError, ValueError, OverflowError:
         return None
     return Period(start, end, label) if start <= end else None
 

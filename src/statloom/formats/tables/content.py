@@ -42,7 +42,7 @@ def opened(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
     try:
         with path.open("rb") as file:
             yield gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         raise NotFound(f"{path} does not exist. Check the path.") from None
     except IsADirectoryError:
         raise Unreadable(f"{path} is a folder. Give the name of a file in it.") from None

@@ -50,7 +50,7 @@ def scan_table(
             lazy = pl.scan_parquet(path, glob=False)
             head = lazy.head(_HEAD_ROWS).collect()
             return Scan(lazy, head, with_evidence(Notation(decimal, date_order), head))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+    except pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError:
         return None
     start = start[: start.rfind(b"\n") + 1].removeprefix(b"\xef\xbb\xbf")
     if not start or workbook.is_workbook(start) or b"\x00" in start:

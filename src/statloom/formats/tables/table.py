@@ -35,7 +35,7 @@ class Table:
         alike = self._loose_names.get(_loose(typed), [])
         return typed if typed in alike else alike[0] if len(alike) == 1 else None
 
-    def flat(self) -> "Table":
+    def flat(self) -> Table:
         """Without lists, structures and bytes, which are neither members nor values."""
         odd = [
             c.name for c in self.frame if c.dtype.is_nested() or c.dtype in (pl.Binary, pl.Object)

@@ -1,7 +1,5 @@
 """The advice for one table: its numbers, and the words and files that derive from them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar

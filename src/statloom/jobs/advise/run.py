@@ -1,7 +1,5 @@
 """Advise on the pre-processing of one table for one classifier."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

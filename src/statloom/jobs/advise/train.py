@@ -1,7 +1,5 @@
 """Train an adviser on a folder of tables."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path

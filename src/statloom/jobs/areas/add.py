@@ -1,7 +1,5 @@
 """Add lookups and boundaries to the workspace."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path

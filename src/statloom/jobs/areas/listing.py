@@ -1,7 +1,5 @@
 """List the workspace's lookups and boundaries."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,6 +1,5 @@
 """Add a portal's catalogue to the workspace."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -75,7 +74,7 @@ def catalog_add(options: CatalogAddOptions) -> CatalogAddResult:
     source, layout = options.source, (options.sheet, options.decimal, options.date_order)
     reading = Reading(options.language, options.column, *layout, options.encoding)
     is_named = isinstance(source, str | Path)
-    is_remote = is_named and not os.path.exists(source)  # noqa: PTH110 - takes long URLs too
+    is_remote = is_named and not Path(source).exists()
     if is_remote and not (is_url(str(source)) or is_short_name(str(source))):
         raise NotFound(f"{source} does not exist. Check the path, or give a portal's address.")
     if is_remote:

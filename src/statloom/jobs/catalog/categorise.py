@@ -1,6 +1,5 @@
 """Suggest categories for the datasets that have none, and doubt those that look wrong."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -160,13 +159,13 @@ def catalog_categorise(options: CatalogCategoriseOptions) -> CatalogCategoriseRe
     )
 
 
-def _listed(options: CatalogCategoriseOptions) -> "dict[str, Theme]":
+def _listed(options: CatalogCategoriseOptions) -> dict[str, Theme]:
     from statloom.catalogues.themes import listed_themes
     from statloom.formats.tables import decode, read_bytes
 
     lines: Sequence[str] = options.categories
     if len(lines) == 1:
-        if not os.path.isfile(lines[0]):  # noqa: PTH113 - takes long text too
+        if not Path(lines[0]).is_file():
             raise BadOption(
                 f"{lines[0]!r} is not a file, and one category is no choice. Give --categories "
                 "once for each, or a text file with one a line."

@@ -1,7 +1,5 @@
 """The options that the catalogue jobs share, and the steps that go with them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

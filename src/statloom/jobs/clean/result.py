@@ -1,7 +1,5 @@
 """A clean table, with what was changed and what was only noticed."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path

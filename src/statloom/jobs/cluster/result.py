@@ -1,7 +1,5 @@
 """Segments, how real they are, and the files that keep them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """The `cluster` job and its options."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 

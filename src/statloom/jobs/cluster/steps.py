@@ -1,7 +1,5 @@
 """From a user's table to its segments."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 

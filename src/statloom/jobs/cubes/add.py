@@ -113,7 +113,7 @@ def _check(options: AddOptions, remote: bool) -> None:
 def _is_remote(source: str) -> bool:
     # Two letters at least, so that a Windows drive is not taken for a portal.
     named = re.match(r"[A-Za-z][\w.+-]+:", source) is not None or is_short_name(source)
-    return named and not os.path.exists(source)  # noqa: PTH110
+    return named and not Path(source).exists()
 
 
 def _harvest(adding: Adding, address: str, options: AddOptions) -> None:

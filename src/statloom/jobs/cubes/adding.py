@@ -33,7 +33,7 @@ class Adding:
         """Among several sources, one that fails is reported and the rest go in."""
         try:
             step()
-        except (Cancelled, NewerFormat):
+        except Cancelled, NewerFormat:
             raise
         except StatloomError as error:
             if not alone:
@@ -102,7 +102,7 @@ class Adding:
 
     def _cubes(
         self, source: Source, origin: Callable[[], Origin], given: Mapping[str, Any]
-    ) -> Generator[tuple[Cube, Origin], None, None]:
+    ) -> Generator[tuple[Cube, Origin]]:
         from statloom.formats.dispatch import read_source
 
         with self.keeper.workspace.scratch() as scratch:

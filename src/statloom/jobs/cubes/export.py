@@ -1,7 +1,5 @@
 """Write a cube as one long table, or as an RDF Data Cube."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """What `add` and `correct` did, and what they understood."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass

@@ -1,7 +1,5 @@
 """Show what a cube holds and how it was read. Observations are opened only for a preview."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path

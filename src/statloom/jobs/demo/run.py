@@ -1,7 +1,5 @@
 """Predict life expectancy by country, in a workspace of the demo's own."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass
 from pathlib import Path

@@ -34,7 +34,7 @@ class Comparison:
     @classmethod
     def of(
         cls, enrichment: Enrichment, scores: Scores, losses: np.ndarray, without: np.ndarray
-    ) -> "Comparison":
+    ) -> Comparison:
         helped, harmed = beats_baseline(losses, without), beats_baseline(without, losses)
         outcome = "helped" if helped else "did harm" if harmed else "made no clear difference"
         return cls(enrichment, scores, outcome)

@@ -48,7 +48,7 @@ def held_together(
             "Choose another column for --group."
         )
     merged = merge_groups(own, copies)
-    if np.bincount(merged).max() > max(n_rows / 2, np.bincount(own).max()):
+    if np.bincount(merged).max() > max(n_rows / 2, int(np.bincount(own).max())):
         notes.append(
             f"Rows with the same inputs link most groups of {owners.name}, so only the groups "
             "themselves were kept whole."

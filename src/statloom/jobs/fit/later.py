@@ -67,5 +67,5 @@ def assess_later(
     hard, easy = hard[ours], easy[theirs]
     harder = bool(hard.mean() >= HARDER * easy.mean()) and beats_baseline(easy, hard)
     # Errors that grow with time were typical only of the middle of the tested stretch.
-    reach = (np.mean if harder else np.max)(times[future]) - times[past].max()
+    reach = (times[future].mean() if harder else times[future].max()) - times[past].max()
     return Later(Horizon(name, float(times[dated].max()), float(reach)), forward, harder)

@@ -1,7 +1,5 @@
 """What `fit` found, in numbers and in words."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any

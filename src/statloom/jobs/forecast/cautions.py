@@ -1,7 +1,5 @@
 """The notes under a forecast: what was odd in the data, and where the models fell short."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING

@@ -1,8 +1,5 @@
 """The steps of `statloom forecast`."""
 
-from __future__ import annotations
-
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -75,7 +72,7 @@ def _is_cube(source: object, workspace: Workspace) -> bool:
 
 def _looks_like_id(source: object) -> bool:
     plain = isinstance(source, str) and source == Path(source).stem
-    return plain and not os.path.isfile(str(source))  # noqa: PTH113
+    return plain and not Path(str(source)).is_file()
 
 
 def _rows_to_show(history: History, options: ForecastOptions) -> tuple[int, ...]:

@@ -1,7 +1,5 @@
 """What a forecast says in plain words. Each sentence is built from the result's own numbers."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING

@@ -75,7 +75,7 @@ def dated(
         weekdays = _working_days(sorted(periods[key] for key in sizes if key in periods), notes)
     try:
         past, future = regular(known), following(known, horizon * (7 if len(weekdays) < 7 else 1))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise Unsuitable(f"The calendar ends too soon after {known[-1].label}. Check it.") from None
     past, future = ([p for p in part if p.start.weekday() in weekdays] for part in (past, future))
     if len(weekdays) < 7:

@@ -39,7 +39,7 @@ class Request:
     where: Mapping[str, str]
 
     @classmethod
-    def of(cls, location: Location, dataset: Dataset, where: Mapping[str, str]) -> "Request":
+    def of(cls, location: Location, dataset: Dataset, where: Mapping[str, str]) -> Request:
         parameters = {k: v for k, v in location.parameters.items() if not is_secret(k)}
         url = without_secrets(location.url)
         return cls(
@@ -97,7 +97,7 @@ def fetch(
     try:
         # Parts kept from another edition must not be mixed with this one's.
         results = list(portal.fetch(dataset, replace(order, spool=order.spool.within(version))))
-    except (Miscounted, Unreadable):
+    except Miscounted, Unreadable:
         order.spool.clear()
         raise
     order.spool.clear()

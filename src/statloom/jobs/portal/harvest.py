@@ -1,7 +1,5 @@
 """Take from a portal the datasets that the user named, or those that could predict a response."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from itertools import islice

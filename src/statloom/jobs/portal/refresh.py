@@ -1,7 +1,5 @@
 """Fetch again the cubes whose sources have changed."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

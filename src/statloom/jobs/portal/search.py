@@ -1,7 +1,5 @@
 """List or search a portal's datasets, without fetching any."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 

@@ -210,7 +210,7 @@ def _in_period(library: Library, study: StudyOptions, trained: Response, typed: 
         response = replace(study, cube=cube, period=period.label, change_from=since).response(
             library
         )
-    except (NotFound, Unsuitable):
+    except NotFound, Unsuitable:
         nothing = np.full(len(trained.areas), np.nan)
         title = trained.title.replace(trained.known_by.label, since) if since else trained.title
         return replace(

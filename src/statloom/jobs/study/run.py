@@ -1,7 +1,5 @@
 """The steps of a study."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING
 

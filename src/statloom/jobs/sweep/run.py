@@ -1,7 +1,5 @@
 """The steps of a sweep, each response kept once finished so that an interruption loses little."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import shutil

@@ -1,7 +1,5 @@
 """A table as the kernels see it: floats, with labels coded from 0 and NaN for missing."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple

@@ -165,7 +165,7 @@ def classifier_from_data(data: dict[str, Any]) -> _Classifier:
         model.n_features_in_ = len(model.layout_.columns)
         model.state_ = unstored(data["state"])
         sound = model._method.is_sound(model.state_, model.layout_.levels, len(model.classes_))
-    except (KeyError, TypeError, ValueError, IndexError, AttributeError):
+    except KeyError, TypeError, ValueError, IndexError, AttributeError:
         sound = False
     # The kernels do not check their indices, so a damaged file must not reach them.
     if not sound:

@@ -51,7 +51,7 @@ class Partition:
         return asdict(self)
 
     @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> "Partition":
+    def from_dict(cls, stored: Mapping[str, Any]) -> Partition:
         parts: dict[str, Any] = {
             name: None if part is None else np.array(part) for name, part in stored.items()
         }

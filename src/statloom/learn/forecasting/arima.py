@@ -60,7 +60,7 @@ class Models:
     log_likelihood: np.ndarray
     aicc: np.ndarray
 
-    def only(self, rows: np.ndarray) -> "Models":
+    def only(self, rows: np.ndarray) -> Models:
         parts = self.orders, self.angles, self.coefficients, self.log_likelihood, self.aicc
         return Models(self.values[rows], self.season, *(part[rows] for part in parts))
 

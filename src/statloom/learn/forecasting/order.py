@@ -21,7 +21,7 @@ class Order(NamedTuple):
     constant: bool = False
 
     @classmethod
-    def checked(cls, numbers: Sequence[int], season: int, constant: bool | None = None) -> "Order":
+    def checked(cls, numbers: Sequence[int], season: int, constant: bool | None = None) -> Order:
         """A user's order. Unless told, it has a mean if nothing is differenced, as in R."""
         if len(numbers) not in (3, 6) or not all(0 <= each <= MOST_TERMS for each in numbers):
             raise BadOption(
@@ -47,7 +47,7 @@ class Order(NamedTuple):
         return cls(p, d, q, seasonal_p, seasonal_d, seasonal_q, constant)
 
     @classmethod
-    def from_row(cls, row: list[int]) -> "Order":
+    def from_row(cls, row: list[int]) -> Order:
         p, q, seasonal_p, seasonal_q, d, seasonal_d, constant = row
         return cls(p, d, q, seasonal_p, seasonal_d, seasonal_q, bool(constant))
 

@@ -66,7 +66,7 @@ class LeastSquares:
         largest = np.abs(self.products).max() / self.n_rows
         self.penalties = penalty_grid(largest, self.n_rows, n_features)
 
-    def path(self, train: np.ndarray, test: np.ndarray) -> "FoldPath":
+    def path(self, train: np.ndarray, test: np.ndarray) -> FoldPath:
         return FoldPath(self, train, test)
 
     def losses(self, rows: np.ndarray, raw: np.ndarray) -> np.ndarray:

@@ -66,7 +66,7 @@ class Likelihood:
         largest = max(np.abs(fit.slope).max() for fit in self.path(everything, everything).fits)
         self.penalties = penalty_grid(largest, self.n_rows, X.shape[1], count)
 
-    def path(self, train: np.ndarray, test: np.ndarray) -> "FoldPath":
+    def path(self, train: np.ndarray, test: np.ndarray) -> FoldPath:
         return FoldPath(self, train, test)
 
     def losses(self, rows: np.ndarray, raw: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ class CommonTrend(NamedTuple):
     expected: np.ndarray
     spread: np.ndarray
 
-    def at(self, origins: np.ndarray) -> "CommonTrend":
+    def at(self, origins: np.ndarray) -> CommonTrend:
         return CommonTrend(*(part[origins] for part in self))
 
 

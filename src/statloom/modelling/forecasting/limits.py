@@ -26,14 +26,14 @@ class Limits:
     def are_usual(self) -> bool:
         return bool(np.all((self.minimum == 0) & (self.maximum == np.inf)))
 
-    def only(self, rows: np.ndarray | slice) -> "Limits":
+    def only(self, rows: np.ndarray | slice) -> Limits:
         ends = self.minimum, self.maximum
         return Limits(*(end[rows] if isinstance(end, np.ndarray) else end for end in ends))
 
-    def around(self, values: np.ndarray) -> "Range":
+    def around(self, values: np.ndarray) -> Range:
         return self.between(lowest(values)[:, None], highest(values)[:, None])
 
-    def between(self, least: np.ndarray, most: np.ndarray) -> "Range":
+    def between(self, least: np.ndarray, most: np.ndarray) -> Range:
         """The limits of series with these extremes. A limit that one has crossed is none of its."""
         by_series = (-1, *[1] * (least.ndim - 1))
         floor, ceiling = np.reshape(self.minimum, by_series), np.reshape(self.maximum, by_series)
@@ -50,7 +50,7 @@ class Range:
     least: np.ndarray
     most: np.ndarray
 
-    def reaching(self, values: np.ndarray) -> "Range":
+    def reaching(self, values: np.ndarray) -> Range:
         """The range had these values been seen too, so that `confine` leaves them alone."""
         return replace(self, least=np.fmin(self.least, values), most=np.fmax(self.most, values))
 

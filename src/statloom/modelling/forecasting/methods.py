@@ -48,7 +48,7 @@ class Method:
     # Whether the series are one positive quantity in many areas, which move together.
     pooled: bool = False
 
-    def only(self, rows: np.ndarray | slice) -> "Method":
+    def only(self, rows: np.ndarray | slice) -> Method:
         """The method for some of the series."""
         return replace(self, limits=self.limits.only(rows))
 
@@ -114,7 +114,7 @@ def forecast_points(
     return Points(bounds.confine(mean[:, length:]), spread, residuals, made_by, terms, fits)
 
 
-def _combine(values: np.ndarray, length: int, method: Method) -> "_Made":
+def _combine(values: np.ndarray, length: int, method: Method) -> _Made:
     """The mean of the members that can forecast each row. The name is empty if none can."""
     made = [member(values, method) for member in _MEMBERS[method.model]]
     means, variances = np.stack([each.prediction for each in made], axis=1)

@@ -34,7 +34,7 @@ class Panel:
     ends: np.ndarray
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "Panel":
+    def of(cls, values: np.ndarray) -> Panel:
         """Series that end together and have no breaks."""
         return cls(values, np.zeros(values.shape, dtype=bool), np.zeros(len(values), dtype=int))
 

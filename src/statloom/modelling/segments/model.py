@@ -55,7 +55,7 @@ class SegmentModel:
         }
 
     @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> "SegmentModel":
+    def from_dict(cls, stored: Mapping[str, Any]) -> SegmentModel:
         return cls(
             Schema.from_dict(stored["schema"]),
             Space.from_dict(stored["space"]),

@@ -119,8 +119,8 @@ def _class_leak(column: pl.Series, codes: np.ndarray, target: str, wide: bool) -
 def _value_leak(column: pl.Series, codes: np.ndarray, target: str, wide: bool) -> Leak | None:
     naive_errors = len(codes) - np.bincount(codes).max()
     levels, n_classes = _levels(column), codes.max() + 1
-    counts = np.bincount(levels * n_classes + codes, minlength=(levels.max() + 1) * n_classes)
-    counts = counts.reshape(-1, n_classes)
+    flat = np.bincount(levels * n_classes + codes, minlength=(levels.max() + 1) * n_classes)
+    counts = flat.reshape(-1, n_classes)
     errors = len(codes) - counts.max(axis=1).sum()
     # A rule must be simple to count: each further cut, or value seen once, costs an error.
     if column.dtype.is_numeric():

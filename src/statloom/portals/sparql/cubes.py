@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import batched
 from urllib.parse import urlencode
 
 import polars as pl
@@ -62,11 +63,9 @@ class SparqlPortal(Portal):
 
     def _about(self, subjects: Iterable[str], predicates: Iterable[str] = ()) -> list[pl.DataFrame]:
         usable = sorted(set(filter(is_iri, subjects)))
-        size = self._endpoint.most_values
-        batches = (usable[start : start + size] for start in range(0, len(usable), size))
         return [
             self._triples(f"VALUES ?s {{ {' '.join(map(iri, batch))} }}", predicates)
-            for batch in batches
+            for batch in batched(usable, self._endpoint.most_values, strict=False)
         ]
 
     @cached_property

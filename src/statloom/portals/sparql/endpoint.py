@@ -68,7 +68,7 @@ class Question:
     splits: tuple[str, ...] = ()
     hashed: int = 0
 
-    def narrowed(self, before: str = "", after: str = "") -> "Question":
+    def narrowed(self, before: str = "", after: str = "") -> Question:
         return replace(self, pattern=f"{before} {self.pattern} {after}")
 
 

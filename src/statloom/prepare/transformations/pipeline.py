@@ -66,7 +66,7 @@ class Preparation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         document = read_versioned(path, FORMAT_VERSION)
         try:
             loaded = cls(steps_in(document), transformations)
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             raise Unreadable(
                 f"{path} holds no steps. Give the {PIPELINE_FILE} of advise."
             ) from None
@@ -167,7 +167,7 @@ class Preparation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
                 for name, changes in data["fitted"]
             ]
             restored.output_ = layout_after(restored.fitted_, restored.layout_)
-        except (KeyError, TypeError, ValueError, IndexError):
+        except KeyError, TypeError, ValueError, IndexError:
             raise Unreadable("The stored preparation is damaged. Fit it again.") from None
         return restored
 
